@@ -1,0 +1,1 @@
+"""Chat with tool-using agents, in the browser or over a websocket."""

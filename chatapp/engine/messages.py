@@ -1,0 +1,45 @@
+"""A conversation as the engine sees it: a flat list of messages, in the order they happened."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+from uuid import UUID, uuid4
+
+Phase = Literal["pre", "during", "post", "complete"]
+MessageStatus = Literal["queued", "streaming", "complete", "cancelled", "failed", "interrupted"]
+ToolStatus = Literal["waiting", "running", "success", "failed"]
+
+
+@dataclass(frozen=True)
+class UserMessage:
+    content: str
+    id: UUID = field(default_factory=uuid4)
+
+
+@dataclass(frozen=True)
+class AssistantMessage:
+    """One stretch of text. It shares its `step_id` with the tool calls of the same model response."""
+
+    content: str
+    thinking: str = ""
+    phase: Phase = "complete"
+    status: MessageStatus = "complete"
+    truncated: bool = False
+    step_id: UUID = field(default_factory=uuid4)
+    id: UUID = field(default_factory=uuid4)
+
+
+@dataclass(frozen=True)
+class ToolMessage:
+    """A call and, once it has ended, its result. Its `id` is all that ties the two together."""
+
+    name: str
+    arguments: Mapping[str, Any]
+    status: ToolStatus = "running"
+    content: str = ""
+    truncated: bool = False
+    step_id: UUID = field(default_factory=uuid4)
+    id: UUID = field(default_factory=uuid4)
+
+
+Message = UserMessage | AssistantMessage | ToolMessage

@@ -1,0 +1,71 @@
+"""A tool, and the decorator that makes one from a typed function."""
+
+import asyncio
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import Any, get_type_hints
+
+from pydantic import ConfigDict, ValidationError, create_model
+from pydantic.json_schema import GenerateJsonSchema
+
+from chatapp.core.validation import describe
+from chatapp.engine.model import ToolSpec
+
+TOOL_SECONDS = 60.0
+
+
+class ToolError(Exception):
+    """Raised by a tool to tell the model, in these very words, why the call failed."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    spec: ToolSpec
+    call: Callable[[Mapping[str, Any]], Awaitable[object]]
+    repeatable: bool = False
+    """Whether a call that a crash interrupted may simply be made again."""
+    timeout: float = TOOL_SECONDS
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+
+def tool(*, repeatable: bool = False, timeout: float = TOOL_SECONDS) -> Callable[[Callable[..., Any]], Tool]:
+    """Make a tool. The model reads the function's name, docstring and annotations.
+
+    A function that is not `async` runs in a thread.
+    """
+
+    def decorate(function: Callable[..., Any]) -> Tool:
+        hints = get_type_hints(function, include_extras=True)
+        fields: dict[str, Any] = {
+            name: (hints.get(name, Any), ... if parameter.default is parameter.empty else parameter.default)
+            for name, parameter in inspect.signature(function).parameters.items()
+        }
+        config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
+        signature = create_model(function.__name__, __config__=config, **fields)
+
+        async def call(arguments: Mapping[str, Any]) -> object:
+            try:
+                values = dict(signature.model_validate(arguments))
+            except ValidationError as error:
+                raise ToolError(f"Bad arguments. {describe(error)}") from None
+            if inspect.iscoroutinefunction(function):
+                return await function(**values)
+            return await asyncio.to_thread(function, **values)
+
+        schema = signature.model_json_schema(schema_generator=_Terse)
+        del schema["title"], schema["additionalProperties"]
+        spec = ToolSpec(function.__name__, inspect.getdoc(function) or "", schema)
+        return Tool(spec, call, repeatable, timeout)
+
+    return decorate
+
+
+class _Terse(GenerateJsonSchema):
+    """Leaves out titles, which repeat the names: a small model reads its prompt slowly."""
+
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False

@@ -1,0 +1,1 @@
+"""The log of each conversation: how it is written, read and followed live."""

@@ -1,0 +1,73 @@
+"""What stands behind a conversation."""
+
+from typing import Self
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+
+from chatapp.core import limits
+from chatapp.models.accounts import Tenant, User
+from chatapp.models.providers import ChatModel
+
+
+class AgentQuerySet(models.QuerySet["Agent"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(tenant=user.tenant_id)
+
+
+class Agent(models.Model):
+    DEFAULT = "assistant"
+
+    class Kind(models.TextChoices):
+        SINGLE = "single"
+        TEAM = "team"
+        COUNCIL = "council"
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="agents")
+    name = models.SlugField(
+        max_length=64, db_index=False, help_text="Letters, digits, hyphens and underscores."
+    )
+    description = models.CharField(
+        max_length=500, blank=True, help_text="Shown to people who choose an agent."
+    )
+    kind = models.CharField(max_length=10, choices=Kind, default=Kind.SINGLE)
+    model = models.ForeignKey(
+        ChatModel, models.SET_NULL, null=True, blank=True, help_text="Leave empty for the default model."
+    )
+    instructions = models.TextField(blank=True, max_length=limits.INSTRUCTIONS_CHARS)
+    temperature = models.FloatField(
+        null=True, blank=True, validators=[MinValueValidator(0), MaxValueValidator(2)]
+    )
+    max_tokens = models.PositiveIntegerField(
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1)],
+        help_text="The most that one response may use.",
+    )
+    params = models.JSONField(
+        "other parameters",
+        default=dict,
+        blank=True,
+        help_text="A JSON object, passed to the provider as it is.",
+    )
+    tools = models.JSONField(default=list, blank=True)
+    max_rounds = models.PositiveSmallIntegerField(
+        default=8,
+        validators=[MaxValueValidator(limits.ROUNDS)],
+        help_text="Rounds of tools in one run, after which the model must answer. 0 offers no tools.",
+    )
+    time_limit = models.PositiveIntegerField(
+        default=1800,
+        validators=[MinValueValidator(1), MaxValueValidator(86_400)],
+        help_text="Seconds for one run.",
+    )
+    examples = models.JSONField(default=list, blank=True, help_text="Prompts offered on an empty page.")
+
+    objects = AgentQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="one_agent_per_name")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,186 @@
+"""A conversation and all that it holds.
+
+Rows inside one conversation point at each other with DO_NOTHING: they only ever go together, and so a
+delete is one statement a table, however long the conversation.
+"""
+
+from typing import Self, get_args
+from uuid import uuid4
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from chatapp.core import limits
+from chatapp.engine.messages import MessageStatus, Phase, ToolStatus
+from chatapp.models.accounts import Tenant, User
+from chatapp.models.agents import Agent
+from chatapp.models.providers import ChatModel
+
+
+def _choices(literal: object) -> list[tuple[str, str]]:
+    return [(value, value.capitalize()) for value in get_args(literal)]
+
+
+class ConversationQuerySet(models.QuerySet["Conversation"]):
+    def visible_to(self, user: User) -> Self:
+        return self.filter(user=user, tenant=user.tenant_id)
+
+
+class Conversation(models.Model):
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="conversations", db_index=False)
+    user = models.ForeignKey(User, models.CASCADE, related_name="conversations", db_index=False)
+    title = models.CharField(max_length=limits.TITLE_CHARS, blank=True)
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="conversations")
+    model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, blank=True, related_name="+")
+    instructions = models.TextField(blank=True, help_text="Given to the model after the agent's own.")
+    archived = models.BooleanField(default=False)
+    head = models.ForeignKey(
+        "Message", models.DO_NOTHING, null=True, related_name="+", help_text="The end of the current branch."
+    )
+    seq = models.BigIntegerField(default=0, help_text="The number of the log's last event.")
+    pruned_seq = models.BigIntegerField(default=0, help_text="The log's events up to this one are gone.")
+    created_at = models.DateTimeField(default=timezone.now)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    objects = ConversationQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["user", "-updated_at", "-id"], name="conversations_of_user"),
+            models.Index(fields=["tenant", "-updated_at"], name="conversations_of_tenant"),
+        ]
+
+    def __str__(self) -> str:
+        return self.title or "New chat"
+
+
+class Session(models.Model):
+    """One agent's working context inside a conversation."""
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="sessions")
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
+    starts_after = models.ForeignKey(
+        "Message",
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        help_text="The model sees nothing up to this message: the history was cleared there.",
+    )
+    summary = models.TextField(blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"Session {self.pk}"
+
+
+class Run(models.Model):
+    """The work of answering one message. It survives the socket that asked and the process that ran it."""
+
+    class Status(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        WAITING = "waiting"
+        COMPLETED = "completed"
+        CANCELLED = "cancelled"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs", db_index=False)
+    seq = models.BigIntegerField(help_text="The event that announced it; runs start in this order.")
+    question = models.ForeignKey("Message", models.DO_NOTHING, related_name="answers")
+    parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
+    session = models.ForeignKey(Session, models.DO_NOTHING, null=True, related_name="runs")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    client_id = models.CharField(max_length=limits.NAME_CHARS, null=True)  # noqa: DJ001 - NULLs never collide.
+    agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
+    model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, related_name="+")
+    no_tools = models.BooleanField(default=False)
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    attempt = models.PositiveIntegerField(default=0, help_text="Only this attempt may write.")
+    crashes = models.PositiveIntegerField(default=0)
+    lease_expires_at = models.DateTimeField(null=True)
+    notice = models.TextField(blank=True, help_text="Why the answer is slow to come, while it is.")
+    error_code = models.CharField(max_length=20, blank=True)
+    error_message = models.TextField(blank=True)
+
+    agent_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    model_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    input_tokens = models.BigIntegerField(default=0)
+    output_tokens = models.BigIntegerField(default=0)
+    usage_estimated = models.BooleanField(default=False)
+    created_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
+    finished_at = models.DateTimeField(null=True)
+    finished_seq = models.BigIntegerField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["conversation"],
+                condition=Q(status__in=["running", "waiting"], parent=None),
+                name="one_active_run",
+            ),
+            models.UniqueConstraint(fields=["user", "client_id"], name="one_run_per_client_id"),
+        ]
+        indexes = [
+            models.Index(fields=["conversation", "finished_seq"], name="runs_of_conversation"),
+            models.Index(fields=["status"], condition=Q(finished_seq=None), name="unfinished_runs"),
+        ]
+
+    def __str__(self) -> str:
+        return f"Run {self.id.hex[:8]}"
+
+
+class Message(models.Model):
+    """While it streams, its text lives in the log; it is written here once, at the end."""
+
+    class Role(models.TextChoices):
+        USER = "user"
+        ASSISTANT = "assistant"
+        TOOL = "tool"
+
+    class Source(models.TextChoices):
+        AGENT = "agent"
+        TEAM_LEADER = "team_leader"
+        TEAM_MEMBER = "team_member"
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
+    seq = models.BigIntegerField(help_text="The event that gave it its place.")
+    run = models.ForeignKey(Run, models.DO_NOTHING, null=True, related_name="messages")
+    previous = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="following")
+    parent_message = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
+    step_id = models.UUIDField(null=True, help_text="Shared by the text and calls of one model response.")
+    role = models.CharField(max_length=10, choices=Role)
+    status = models.CharField(max_length=12, choices=_choices(MessageStatus))
+    phase = models.CharField(max_length=10, choices=_choices(Phase), blank=True)
+    source = models.CharField(max_length=12, choices=Source, default=Source.AGENT)
+    member_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    content = models.TextField(blank=True)
+    thinking = models.TextField(blank=True)
+    truncated = models.BooleanField(default=False)
+    tool_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    # Text, because PostgreSQL's jsonb would reorder the keys and respell the numbers.
+    tool_arguments = models.TextField(blank=True)
+    tool_status = models.CharField(max_length=10, choices=_choices(ToolStatus), blank=True)
+    duration_ms = models.PositiveIntegerField(null=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"{self.role} message {self.id.hex[:8]}"
+
+
+class Event(models.Model):
+    """One entry of a conversation's log, kept as the very frame that clients receive."""
+
+    pk = models.CompositePrimaryKey("conversation_id", "seq")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="events", db_index=False)
+    seq = models.BigIntegerField()
+    frame = models.TextField()
+
+    def __str__(self) -> str:
+        return f"Event {self.seq}"

@@ -1,0 +1,1 @@
+"""Adapters that speak to models. Nothing here imports Django."""

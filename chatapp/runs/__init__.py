@@ -1,0 +1,1 @@
+"""The work behind a message: starting, stopping, running and resuming runs."""

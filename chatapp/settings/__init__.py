@@ -1,0 +1,107 @@
+"""Django's settings. What an operator may change comes from the environment: see `docs/configuration.md`."""
+
+from pathlib import Path
+
+import django_stubs_ext
+from django.core.exceptions import ImproperlyConfigured
+
+from chatapp.core import limits
+from chatapp.settings import environment
+
+django_stubs_ext.monkeypatch()
+
+DATA_DIR = environment.data_dir()
+SECRET_KEY = environment.secret_key(DATA_DIR)
+DATABASES = {"default": environment.database(DATA_DIR)}
+DEBUG = False
+
+_endpoint = environment.url("CHATAPP_MODEL_BASE_URL", "https", "http")
+MODEL_BASE_URL = _endpoint.geturl().rstrip("/") if _endpoint else ""
+MODEL_NAME = environment.text("CHATAPP_MODEL")
+MODEL_API_KEY = environment.text("CHATAPP_MODEL_API_KEY")
+MODEL_CONTEXT_TOKENS = environment.number("CHATAPP_MODEL_CONTEXT", 128_000)
+MODEL_SILENCE_SECONDS = environment.number("CHATAPP_MODEL_TIMEOUT", 120)
+LOCAL_MODEL = environment.text("CHATAPP_LOCAL_MODEL")
+TOOL_MODULES = environment.text("CHATAPP_TOOL_MODULES").replace(",", " ").split()
+if bool(MODEL_BASE_URL) != bool(MODEL_NAME):
+    raise ImproperlyConfigured("CHATAPP_MODEL_BASE_URL and CHATAPP_MODEL go together: set both, or neither.")
+
+_public = environment.url("CHATAPP_PUBLIC_URL", "https", "http")
+PUBLIC_URL = f"{_public.scheme}://{_public.netloc.lower()}" if _public else ""
+ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
+if _public and _public.hostname:
+    ALLOWED_HOSTS.append(f"[{_public.hostname}]" if ":" in _public.hostname else _public.hostname)
+    CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+if PUBLIC_URL.startswith("https:"):
+    SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+
+INSTALLED_APPS = [
+    "chatapp",
+    "unfold",
+    "django.contrib.admin",
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "django_htmx",
+]
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "django_htmx.middleware.HtmxMiddleware",
+]
+ROOT_URLCONF = "chatapp.urls"
+ASGI_APPLICATION = "chatapp.asgi.application"
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+TIME_ZONE = "UTC"
+
+# A wheel holds templates and static files inside the app; a checkout has them beside it.
+_package = Path(__file__).resolve().parent.parent
+_checkout = [] if (_package / "templates").is_dir() else [_package.parent]
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [folder / "templates" for folder in _checkout],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ],
+        },
+    }
+]
+STATIC_URL = "/static/"
+STATICFILES_DIRS = [folder / "static" for folder in _checkout]
+WHITENOISE_USE_FINDERS = True
+
+AUTH_USER_MODEL = "chatapp.User"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator"},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "/accounts/login/"
+LOGIN_REDIRECT_URL = "/"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SESSION_REMEMBER = True
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+}

@@ -1,0 +1,19 @@
+"""The product's settings, on a scratch folder and blind to the developer's own configuration."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+for _name in [name for name in os.environ if name.startswith("CHATAPP_")]:
+    del os.environ[_name]
+_folder = os.environ["CHATAPP_DATA_DIR"] = tempfile.mkdtemp(prefix="chatapp-tests-")
+atexit.register(shutil.rmtree, _folder, ignore_errors=True)
+
+from chatapp.settings import *  # noqa: E402, F403
+from chatapp.settings import DATA_DIR, DATABASES  # noqa: E402
+
+# A file, not memory: the journal and the actions reach it from threads of their own.
+DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+LOCAL_MODEL = "off"
