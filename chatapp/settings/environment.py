@@ -18,8 +18,9 @@ def text(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def number(name: str, default: int) -> int:
-    value = text(name) or str(default)
+def number(name: str) -> int | None:
+    if not (value := text(name)):
+        return None
     if not (value.isdecimal() and 0 < int(value) < 2**31):
         raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}.")
     return int(value)

@@ -1,0 +1,88 @@
+"""Which model answers, and how to reach it."""
+
+from django.conf import settings
+from django.db.models import Q
+
+from chatapp.core import limits
+from chatapp.core.errors import Invalid, NotFound
+from chatapp.core.text import shorten
+from chatapp.models import ChatModel, Provider
+from chatapp.providers.openai import Endpoint, OpenAIModel
+
+BUILT_IN = "built-in"
+
+
+def register() -> ChatModel:
+    """Give a row to the model that needs no staff: the environment's, or else the built-in one."""
+    if settings.MODEL_BASE_URL:
+        kind, label, name = Provider.Kind.ENVIRONMENT, "Environment", settings.MODEL_NAME
+    else:
+        kind, label, name = Provider.Kind.BUILT_IN, "Built in", BUILT_IN
+    provider, _ = Provider.objects.get_or_create(kind=kind, defaults={"name": label})
+    return ChatModel.objects.get_or_create(provider=provider, name=name)[0]
+
+
+def default(tenant_id: int) -> ChatModel:
+    """The tenant's own default, else the environment's model, else the shared default, else the built-in."""
+    if settings.MODEL_BASE_URL:
+        fallback = Q(provider__kind=Provider.Kind.ENVIRONMENT, name=settings.MODEL_NAME)
+        candidates = fallback | Q(is_default=True, provider__tenant=tenant_id)
+    else:
+        candidates = Q(provider__kind=Provider.Kind.BUILT_IN) | Q(is_default=True)
+    found = ChatModel.objects.offered_to(tenant_id).filter(candidates).select_related("provider")
+    return min(found, key=_precedence, default=None) or register()
+
+
+def find(tenant_id: int, name: str) -> ChatModel:
+    found = ChatModel.objects.offered_to(tenant_id).filter(name=name).select_related("provider")
+    if model := min(found, key=_precedence, default=None):
+        return model
+    raise NotFound(f"There is no model named {shorten(name, 80)!r}.")
+
+
+def find_or_add(tenant_id: int, name: str) -> tuple[ChatModel, bool]:
+    """A name that is new is taken for another model at the default model's endpoint."""
+    try:
+        return find(tenant_id, name), False
+    except NotFound as error:
+        provider = default(tenant_id).provider
+        if provider.kind == Provider.Kind.BUILT_IN:
+            raise NotFound(
+                f"{error} Add it in the console, or set CHATAPP_MODEL_BASE_URL to the endpoint that serves it."
+            ) from None
+    if len(name) > limits.NAME_CHARS:
+        raise Invalid(f"A model's name holds up to {limits.NAME_CHARS} characters.")
+    return ChatModel.objects.create(provider=provider, name=name), True
+
+
+def adapter(model: ChatModel) -> OpenAIModel | None:
+    """The client of a model at an endpoint. The built-in model has none until it has started."""
+    provider = model.provider
+    match provider.kind:
+        case Provider.Kind.BUILT_IN:
+            return None
+        case Provider.Kind.ENVIRONMENT:
+            endpoint = Endpoint(
+                settings.MODEL_BASE_URL,
+                settings.MODEL_API_KEY,
+                allow_private=True,
+                silence_seconds=settings.MODEL_SILENCE_SECONDS,
+            )
+            return OpenAIModel(endpoint, model.name, settings.MODEL_CONTEXT_TOKENS or model.context_tokens)
+    endpoint = Endpoint(
+        provider.base_url,
+        provider.api_key,
+        allow_private=provider.allow_private,
+        silence_seconds=provider.silence_seconds,
+    )
+    return OpenAIModel(endpoint, model.name, model.context_tokens)
+
+
+def resolve(tenant_id: int, model_id: int | None) -> ChatModel:
+    """The chosen model if it is still on offer, or the default."""
+    offered = ChatModel.objects.offered_to(tenant_id).select_related("provider")
+    return (offered.filter(pk=model_id).first() if model_id else None) or default(tenant_id)
+
+
+def _precedence(model: ChatModel) -> tuple[bool, bool, int]:
+    return model.provider.tenant_id is None, not model.is_default, -model.pk

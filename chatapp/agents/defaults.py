@@ -1,0 +1,33 @@
+"""What every installation and every tenant starts with."""
+
+from django.core.exceptions import ValidationError
+
+from chatapp.core.errors import Invalid
+from chatapp.models import Agent, Tenant
+
+_ASSISTANT = {
+    "description": "A general assistant that can calculate and tell the time.",
+    # Short, because the built-in model reads its prompt slowly.
+    "instructions": "You are a helpful assistant.",
+    "tools": ["calculate", "current_time"],
+    "examples": [
+        "Say 'Let me check.' and then use the calculate tool for 1234 * 567.",
+    ],
+}
+
+
+def tenant(slug: str) -> Tenant:
+    """Find or create a tenant, with its assistant."""
+    try:
+        Tenant(slug=slug).clean_fields()
+    except ValidationError:
+        raise Invalid(
+            f"{slug!r} cannot name a tenant: use up to 50 letters, digits, hyphens and underscores."
+        ) from None
+    found, _ = Tenant.objects.get_or_create(slug=slug)
+    assistant(found.pk)
+    return found
+
+
+def assistant(tenant_id: int) -> Agent:
+    return Agent.objects.get_or_create(tenant_id=tenant_id, name=Agent.DEFAULT, defaults=_ASSISTANT)[0]

@@ -1,0 +1,50 @@
+"""What all of chatapp's commands share: they work on an empty data folder, and fail in plain words."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import psycopg
+from django.conf import settings
+from django.core.management import BaseCommand, CommandError, call_command
+from django.db import DatabaseError, connection
+from django.db.migrations.executor import MigrationExecutor
+from filelock import FileLock
+
+from chatapp.agents import chat_models, defaults
+from chatapp.core.errors import ChatError
+from chatapp.models import Tenant
+
+
+class Command(BaseCommand):
+    requires_system_checks = []
+
+    def execute(self, *args: Any, **options: Any) -> str | None:
+        with plain_errors():
+            self.prepare(**options)
+            return super().execute(*args, **options)
+
+    def prepare(self, **options: Any) -> None:
+        """Migrate, and create what an installation starts with."""
+        if connection.vendor == "postgresql":
+            # The pool would wait out its time limit, and then not say why it had no connection.
+            psycopg.connect(**connection.get_connection_params()).close()
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            executor = MigrationExecutor(connection)
+            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
+            defaults.tenant(Tenant.DEFAULT)
+            chat_models.register()
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    try:
+        yield
+    except ChatError as error:
+        raise CommandError(error.message) from error
+    except (DatabaseError, psycopg.Error) as error:
+        name = connection.settings_dict["NAME"]
+        raise CommandError(f"The database {name} cannot be used: {' '.join(str(error).split())}") from error
+    except OSError as error:
+        raise CommandError(str(error)) from error
