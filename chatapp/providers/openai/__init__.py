@@ -1,0 +1,6 @@
+"""Any model behind an OpenAI-compatible `/chat/completions`."""
+
+from chatapp.providers.openai.endpoint import Endpoint
+from chatapp.providers.openai.model import OpenAIModel
+
+__all__ = ["Endpoint", "OpenAIModel"]

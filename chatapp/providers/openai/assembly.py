@@ -1,0 +1,119 @@
+"""One response, put together from its chunks. No field's type is taken on trust."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from chatapp.engine.model import Call, End, ModelError, Text, Thinking, Usage
+from chatapp.providers.openai.calls import CallAssembly
+from chatapp.providers.openai.errors import Reported
+from chatapp.providers.openai.sse import Chunk
+from chatapp.providers.openai.surrogates import PairJoiner
+from chatapp.providers.openai.think_tags import ThinkSplitter
+
+_FAILED = ("error", "abort", "insufficient_system_resource")
+_CUT_SHORT = ("model_length", "max_tokens")
+_MOST_TOKENS = 2**31 - 1
+
+
+class Assembly:
+    def __init__(self) -> None:
+        self.finished = False
+        """Whether the model has said that it is done. Only the usage may still come."""
+        self._begun = False
+        self._finish_reason: str | None = None
+        self._usage: Usage | None = None
+        self._calls = CallAssembly()
+        self._tags = ThinkSplitter()
+        self._text = PairJoiner()
+        self._thinking = PairJoiner()
+
+    def add(self, chunk: Chunk) -> Iterator[Text | Thinking]:
+        choices = chunk.get("choices")
+        for choice in choices if isinstance(choices, list) else ():
+            if not isinstance(choice, dict) or choice.get("index"):  # An `n` above 1 brings other answers.
+                continue
+            if isinstance(delta := choice.get("delta"), dict):
+                self._begun = True
+                yield from self._delta(delta)
+            elif not self._begun and isinstance(message := choice.get("message"), dict):
+                self._begun = self.finished = True
+                yield from self._whole(message)
+            if choice.get("error"):
+                raise Reported(choice)
+            if (reason := choice.get("finish_reason")) and not chunk.get("error"):
+                self._finish(reason)
+        if chunk.get("error") or (not choices and _is_error(chunk)):
+            raise Reported(chunk)
+        if usage := chunk.get("usage"):
+            self._usage = _read_usage(usage) or self._usage
+
+    def held_text(self) -> Iterator[Text | Thinking]:
+        """What was waiting for a next piece, once there will be none."""
+        if self._thinking.held:
+            yield Thinking(self._thinking.held)
+        yield from self._tags.feed(self._text.held)
+        yield from self._tags.close()
+
+    def ending(self, *, done: bool) -> list[Call | End]:
+        if not (self._begun or self.finished):
+            raise ModelError(
+                "The model's server sent no answer. Check that its address is that of an OpenAI-compatible API."
+            )
+        if not (self.finished or done):
+            raise ModelError("The model's answer broke off before its end.")
+        return [*self._calls.calls(), End(self._finish_reason, self._usage)]
+
+    def _delta(self, delta: dict[str, Any]) -> Iterator[Text | Thinking]:
+        # Some servers send the same thinking under both names.
+        if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+            yield from self._think(thought)
+        content = delta.get("content") or delta.get("refusal")
+        if isinstance(content, str):
+            if self._tags.state != "text":
+                yield from self._tags.feed(self._text.feed(content))
+            elif text := self._text.feed(content):
+                yield Text(text)
+        elif content:
+            for part in _objects(content):
+                if part.get("type") in ("thinking", "reasoning"):
+                    yield from self._think(part.get("thinking") or part.get("text"))
+                elif isinstance(part.get("text"), str):
+                    yield from self._tags.feed(self._text.feed(part["text"]))
+        if pieces := delta.get("tool_calls"):
+            for piece in _objects(pieces):
+                self._calls.add(piece)
+
+    def _whole(self, message: dict[str, Any]) -> Iterator[Text | Thinking]:
+        calls = [{**call, "index": index} for index, call in enumerate(_objects(message.get("tool_calls")))]
+        return self._delta({**message, "tool_calls": calls})
+
+    def _think(self, thought: object) -> Iterator[Thinking]:
+        for text in (
+            [thought] if isinstance(thought, str) else [part.get("text") for part in _objects(thought)]
+        ):
+            if isinstance(text, str) and (text := self._thinking.feed(text)):
+                yield Thinking(text)
+
+    def _finish(self, reason: object) -> None:
+        if reason in _FAILED:
+            raise ModelError(f"The model's server gave up on its answer ({reason}).")
+        if isinstance(reason, str):
+            self.finished = True
+            self._finish_reason = "length" if reason in _CUT_SHORT else reason
+
+
+def _objects(value: object) -> list[dict[str, Any]]:
+    return [item for item in (value if isinstance(value, list) else [value]) if isinstance(item, dict)]
+
+
+def _is_error(chunk: Chunk) -> bool:
+    return "error" in (chunk.get("object"), chunk.get("type")) or bool(chunk.get("detail"))
+
+
+def _read_usage(usage: object) -> Usage | None:
+    match usage:
+        case {"prompt_tokens": int(read), "completion_tokens": int(written)}:
+            # Zeros are how some servers say that they did not count.
+            if min(read, written) >= 0 and 0 < read + written <= _MOST_TOKENS:
+                return Usage(read, written)
+    return None

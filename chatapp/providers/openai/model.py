@@ -1,0 +1,51 @@
+"""The adapter: a request goes out, and the engine's outputs come back."""
+
+from collections.abc import AsyncGenerator
+from dataclasses import dataclass
+
+from chatapp.engine.model import ModelError, Output, Request
+from chatapp.providers.openai import errors
+from chatapp.providers.openai.assembly import Assembly
+from chatapp.providers.openai.body import request_body
+from chatapp.providers.openai.dialects import dialect_of
+from chatapp.providers.openai.endpoint import Endpoint
+from chatapp.providers.openai.exchange import Exchange
+from chatapp.providers.openai.sse import ChunkReader
+
+
+@dataclass(frozen=True)
+class OpenAIModel:
+    endpoint: Endpoint
+    name: str
+    context_tokens: int = 128_000
+
+    async def stream(self, request: Request) -> AsyncGenerator[Output, None]:
+        body = request_body(self.name, request, dialect_of(self.endpoint.completions_url().raw_host or ""))
+        reader, assembly = ChunkReader(), Assembly()
+        answering = False
+        failure: ModelError | None = None
+        async with Exchange(self.endpoint, body, request.timeout) as exchange:
+            try:
+                while not reader.done:
+                    block = await exchange.read()
+                    for chunk in reader.feed(block) if block else reader.close():
+                        for piece in assembly.add(chunk):
+                            answering = True
+                            yield piece
+                    if not block:
+                        break
+                await exchange.drain()
+            # Once the model has finished, a connection that breaks or stalls costs only the usage.
+            except ConnectionError:
+                failure = None if assembly.finished else errors.disconnected(answering=answering)
+            except ModelError as error:
+                failure = None if assembly.finished and error.code == "timeout" else error
+            except errors.Reported as error:
+                failure = errors.reported(self.endpoint, error, answering=answering)
+        if answering or not failure:  # Otherwise, held text would only stand in the way of a retry.
+            for piece in assembly.held_text():
+                yield piece
+        if failure:
+            raise failure
+        for output in assembly.ending(done=reader.done):
+            yield output
