@@ -48,7 +48,7 @@ def find_or_add(tenant_id: int, name: str) -> tuple[ChatModel, bool]:
         provider = default(tenant_id).provider
         if provider.kind == Provider.Kind.BUILT_IN:
             raise NotFound(
-                f"{error} Add it in the console, or set CHATAPP_MODEL_BASE_URL to the endpoint that serves it."
+                f"{error} Add it in the console, or set CHATAPP_MODEL_BASE_URL to its endpoint."
             ) from None
     if len(name) > limits.NAME_CHARS:
         raise Invalid(f"A model's name holds up to {limits.NAME_CHARS} characters.")
@@ -68,7 +68,7 @@ def adapter(model: ChatModel) -> OpenAIModel | None:
                 allow_private=True,
                 silence_seconds=settings.MODEL_SILENCE_SECONDS,
             )
-            return OpenAIModel(endpoint, model.name, settings.MODEL_CONTEXT_TOKENS or model.context_tokens)
+            return OpenAIModel(endpoint, model.name, context_tokens(model))
     endpoint = Endpoint(
         provider.base_url,
         provider.api_key,
@@ -76,6 +76,11 @@ def adapter(model: ChatModel) -> OpenAIModel | None:
         silence_seconds=provider.silence_seconds,
     )
     return OpenAIModel(endpoint, model.name, model.context_tokens)
+
+
+def context_tokens(model: ChatModel) -> int:
+    from_environment = model.provider.kind == Provider.Kind.ENVIRONMENT and settings.MODEL_CONTEXT_TOKENS
+    return from_environment or model.context_tokens
 
 
 def resolve(tenant_id: int, model_id: int | None) -> ChatModel:

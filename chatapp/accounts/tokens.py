@@ -1,0 +1,82 @@
+"""API tokens, and whom a request that carries one acts for."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass, field
+from datetime import timedelta
+from uuid import uuid4
+
+from django.contrib.auth.hashers import make_password
+from django.utils import timezone
+
+from chatapp.core import limits
+from chatapp.core.errors import Forbidden, Invalid, Unauthorized
+from chatapp.core.text import clean
+from chatapp.models import ApiToken, User
+from chatapp.models.transactions import writing
+
+_PREFIX = "chatapp_"
+_SHOWN_CHARS = len(_PREFIX) + 4
+_USE_NOTED_EVERY = timedelta(minutes=5)
+
+
+@dataclass(frozen=True)
+class Credentials:
+    token: str = field(repr=False)
+    user_id: str = ""
+    """`X-User-Id`: an end user, by the name that the integrator knows them by."""
+    tenant_id: str = ""
+    """`X-Tenant-Id`: a tenant's slug or number."""
+
+
+def issue(user: User, *, name: str = "", is_service: bool = False) -> tuple[ApiToken, str]:
+    """Returns the stored token and its secret, which cannot be read again."""
+    secret = _PREFIX + secrets.token_urlsafe(32)
+    token = ApiToken.objects.create(
+        user=user, name=name, is_service=is_service, digest=_digest(secret), prefix=secret[:_SHOWN_CHARS]
+    )
+    return token, secret
+
+
+def authenticate(credentials: Credentials) -> User:
+    if not credentials.token:
+        raise Unauthorized("Send an API token, as `Authorization: Bearer TOKEN`.")
+    try:
+        token = ApiToken.objects.usable().select_related("user").get(digest=_digest(credentials.token))
+    except ApiToken.DoesNotExist:
+        raise Unauthorized("The API token is unknown or revoked.") from None
+    _note_use(token)
+    user = token.user
+    if credentials.tenant_id and credentials.tenant_id not in (user.tenant.slug, str(user.tenant_id)):
+        raise Forbidden("X-Tenant-Id: the token belongs to another tenant.")
+    if not credentials.user_id:
+        return user
+    if not token.is_service:
+        raise Forbidden("X-User-Id: only a service token may act for another user.")
+    return _end_user(user.tenant_id, clean(credentials.user_id))
+
+
+def _digest(secret: str) -> str:
+    # A token is random and long, so a fast hash is as safe as a slow one.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _note_use(token: ApiToken) -> None:
+    now = timezone.now()
+    if token.last_used_at is None or now - token.last_used_at > _USE_NOTED_EVERY:
+        with writing():
+            ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+
+
+def _end_user(tenant_id: int, external_id: str) -> User:
+    """Created on first use, with no name or password to sign in by."""
+    if len(external_id) > limits.NAME_CHARS:
+        raise Invalid(f"X-User-Id: holds up to {limits.NAME_CHARS} characters.")
+    user, _ = User.objects.get_or_create(
+        tenant_id=tenant_id,
+        external_id=external_id,
+        defaults={"username": f"external-{uuid4().hex}", "password": make_password(None)},
+    )
+    if not user.is_active:
+        raise Forbidden("X-User-Id: this user is disabled.")
+    return user

@@ -1,0 +1,87 @@
+"""Changing a conversation. Deleting one is in `runs.actions`, since its runs must stop first."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from chatapp.agents import chat_models
+from chatapp.agents import queries as agents
+from chatapp.conversations import queries
+from chatapp.core import limits
+from chatapp.core.errors import Invalid, TooLarge
+from chatapp.core.text import clean
+from chatapp.events import log
+from chatapp.events.types import HistoryCleared
+from chatapp.models import Conversation, User
+from chatapp.models.transactions import writing
+
+
+@dataclass(frozen=True, kw_only=True)
+class Changes:
+    """None leaves a setting as it is. An empty `model` goes back to the agent's."""
+
+    title: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    instructions: str | None = None
+    archived: bool | None = None
+
+
+def create(user: User, settings: Changes) -> Conversation:
+    conversation = Conversation(tenant_id=user.tenant_id, user=user)
+    apply(conversation, settings)
+    if conversation.agent is None:
+        conversation.agent = agents.find(user, None)
+    with writing():
+        conversation.save(force_insert=True)
+    return conversation
+
+
+def update(conversation_id: UUID, changes: Changes) -> None:
+    """The caller has checked access."""
+    with writing():
+        conversation = log.lock(conversation_id)
+        save(conversation, apply(conversation, changes))
+
+
+def clear_history(conversation_id: UUID) -> None:
+    """Open a new session: the transcript and the instructions stay, but the model starts afresh."""
+    with writing():
+        conversation = log.lock(conversation_id)
+        if conversation.runs.filter(finished_seq=None).exists():
+            raise Invalid("The history cannot be cleared while an answer is being written. Stop it first.")
+        head_id = conversation.head_id
+        if head_id and not conversation.sessions.filter(starts_after=head_id).exists():
+            conversation.sessions.create(agent_id=conversation.agent_id, starts_after_id=head_id)
+            log.record(conversation, HistoryCleared(after_message_id=head_id))
+
+
+def apply(conversation: Conversation, changes: Changes) -> list[str]:
+    """Check the changes and make them in memory. Returns the fields that differ, for `save`."""
+    values: dict[str, object] = {}
+    if changes.title is not None:
+        values["title"] = " ".join(_bounded("title", changes.title, limits.TITLE_CHARS).split())
+    if changes.instructions is not None:
+        values["instructions"] = _bounded("instructions", changes.instructions, limits.INSTRUCTIONS_CHARS)
+    if changes.agent is not None:
+        values["agent"] = agents.find(conversation.user, clean(changes.agent))
+    if changes.model is not None:
+        name = clean(changes.model)
+        values["model"] = chat_models.find(conversation.tenant_id, name) if name else None
+    if changes.archived is not None:
+        values["archived"] = changes.archived
+    changed = [field for field, value in values.items() if getattr(conversation, field) != value]
+    for field in changed:
+        setattr(conversation, field, values[field])
+    return changed
+
+
+def save(conversation: Conversation, changed: list[str]) -> None:
+    if changed:
+        conversation.save(update_fields=changed)
+        log.record(conversation, queries.settings_of(conversation))
+
+
+def _bounded(field: str, text: str, limit: int) -> str:
+    if len(text) > limit:
+        raise TooLarge(f"{field}: holds up to {limit:,} characters, and this has {len(text):,}.")
+    return clean(text)

@@ -1,0 +1,92 @@
+"""Finding a user's conversations. Another's conversation is no different from one that does not exist."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from uuid import UUID
+
+from django.db.models import Exists, OuterRef, Q
+
+from chatapp.core import limits
+from chatapp.core.errors import Invalid, NotFound, TooLarge
+from chatapp.core.text import clean
+from chatapp.events.replay import NO_SUCH_CONVERSATION
+from chatapp.events.types import ConversationUpdated
+from chatapp.models import Agent, Conversation, Message, User
+
+PAGE = 50
+MOST_PER_PAGE = 200
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_TICK = timedelta(microseconds=1)
+
+
+@dataclass(frozen=True)
+class Summary:
+    id: UUID
+    title: str
+    agent: str
+    archived: bool
+    created_at: datetime
+    updated_at: datetime
+
+
+@dataclass(frozen=True)
+class Page:
+    items: list[Summary]
+    next: str | None
+
+
+def parse_id(value: str | UUID, missing: str) -> UUID:
+    try:
+        return value if isinstance(value, UUID) else UUID(value)
+    except ValueError:
+        raise NotFound(missing) from None
+
+
+def find(user: User, conversation_id: str | UUID, *, lock: bool = False) -> Conversation:
+    visible = Conversation.objects.visible_to(user)
+    try:
+        return (visible.select_for_update() if lock else visible).get(
+            pk=parse_id(conversation_id, NO_SUCH_CONVERSATION)
+        )
+    except Conversation.DoesNotExist:
+        raise NotFound(NO_SUCH_CONVERSATION) from None
+
+
+def recent(
+    user: User, *, search: str = "", archived: bool = False, cursor: str | None = None, limit: int = PAGE
+) -> Page:
+    """The most recently active first."""
+    found = Conversation.objects.visible_to(user).filter(archived=archived)
+    if search := clean(search.strip()):
+        if len(search) > limits.SEARCH_CHARS:
+            raise TooLarge(f"q: a search holds up to {limits.SEARCH_CHARS} characters.")
+        said = Message.objects.filter(conversation=OuterRef("pk"), content__icontains=search)
+        found = found.filter(Q(title__icontains=search) | Exists(said))
+    if cursor:
+        updated_at, last_id = _parse_cursor(cursor)
+        found = found.filter(updated_at__lte=updated_at).exclude(updated_at=updated_at, id__gte=last_id)
+    fields = "id", "title", "agent__name", "archived", "created_at", "updated_at"
+    rows = found.order_by("-updated_at", "-id").values_list(*fields)[: limit + 1]
+    items = [Summary(id, title, agent or Agent.DEFAULT, *rest) for id, title, agent, *rest in rows]
+    if len(items) <= limit:
+        return Page(items, None)
+    last = items[limit - 1]
+    return Page(items[:limit], f"{(last.updated_at - _EPOCH) // _TICK}.{last.id.hex}")
+
+
+def settings_of(conversation: Conversation) -> ConversationUpdated:
+    return ConversationUpdated(
+        title=conversation.title,
+        agent=conversation.agent.name if conversation.agent else Agent.DEFAULT,
+        model=conversation.model.name if conversation.model else None,
+        instructions=conversation.instructions,
+        archived=conversation.archived,
+    )
+
+
+def _parse_cursor(cursor: str) -> tuple[datetime, UUID]:
+    try:
+        ticks, last_id = cursor.split(".")
+        return _EPOCH + int(ticks) * _TICK, UUID(last_id)
+    except (ValueError, OverflowError):
+        raise Invalid("cursor: not the `next` of an earlier page.") from None

@@ -1,0 +1,82 @@
+"""A conversation as of one `seq`. With the events after that, it gives any later snapshot."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.db.models import Q
+
+from chatapp.conversations import branch, queries
+from chatapp.core.errors import NotFound
+from chatapp.events import replay
+from chatapp.events.records import MessageRecord, RunRecord
+from chatapp.models import Conversation
+from chatapp.models.transactions import reading
+
+TURNS = 100
+MOST_TURNS = 500
+CHARS = 2_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot:
+    id: UUID
+    title: str
+    agent: str
+    model: str | None
+    instructions: str
+    archived: bool
+    created_at: datetime
+    seq: int
+    messages: list[MessageRecord]
+    """The current branch in order, then the messages that wait their turn."""
+    runs: list[RunRecord]
+    approvals: tuple[()] = ()
+    cleared_after: list[UUID]
+    """The messages after which the history was cleared."""
+    has_more: bool
+    before: UUID | None
+    """What to ask for, to get the page before this one."""
+
+
+def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int = TURNS) -> Snapshot:
+    """The last `turns` turns, or those that precede the message `before`. The caller has checked access."""
+    with reading():
+        conversation = (
+            Conversation.objects.select_related("agent", "model").filter(pk=conversation_id).first()
+        )
+        if conversation is None:
+            raise NotFound(replay.NO_SUCH_CONVERSATION)
+        last = conversation.head_id if before is None else _preceding(conversation, before)
+        rows = branch.ending_at(last, turns=turns, chars=CHARS)
+        shown = Q(question__in=[row.id for row in rows if row.role == "user"])
+        runs = list(conversation.runs.filter(shown | Q(finished_seq=None) if before is None else shown))
+        runs.sort(key=lambda run: run.seq)
+        if waiting := [run.question_id for run in runs if run.status == "queued"]:
+            rows += conversation.messages.filter(pk__in=waiting, status="queued").order_by("seq")
+        cleared = conversation.sessions.exclude(starts_after=None).order_by("pk")
+        has_more = bool(rows and rows[0].previous_id)
+        settings = queries.settings_of(conversation)
+        return Snapshot(
+            id=conversation.id,
+            title=settings.title,
+            agent=settings.agent,
+            model=settings.model,
+            instructions=settings.instructions,
+            archived=settings.archived,
+            created_at=conversation.created_at,
+            seq=conversation.seq,
+            messages=replay.with_streamed_text(rows),
+            runs=[RunRecord.of(run) for run in runs],
+            cleared_after=list(dict.fromkeys(cleared.values_list("starts_after", flat=True))),
+            has_more=has_more,
+            before=rows[0].id if has_more else None,
+        )
+
+
+def _preceding(conversation: Conversation, message_id: str | UUID) -> UUID | None:
+    missing = "before: there is no such message in this conversation."
+    message = conversation.messages.filter(pk=queries.parse_id(message_id, missing)).only("previous").first()
+    if message is None:
+        raise NotFound(missing)
+    return message.previous_id

@@ -1,0 +1,153 @@
+"""Group commit: the events of all of a process's runs go into one transaction, and only then to watchers."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import groupby
+from typing import TypeVar
+from uuid import UUID
+
+from django.db import InterfaceError, OperationalError
+
+from chatapp.engine.model import Usage
+from chatapp.events import log, projection, statements
+from chatapp.events.hub import hub
+from chatapp.events.types import Chunk, Entry, Event
+from chatapp.models.transactions import borrow_on, writing
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+GROUP_SECONDS = 0.05
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """The right to write for a run. It lapses when the run ends or another attempt begins."""
+
+    conversation_id: UUID
+    run_id: UUID
+    number: int
+
+
+class Writer:
+    """One attempt's way into the journal. What it adds with no `await` in between is committed together."""
+
+    def __init__(self, journal: "Journal", attempt: Attempt, on_lost: Callable[[], object]) -> None:
+        self.attempt = attempt
+        self.lost = False
+        self._journal = journal
+        self._on_lost = on_lost
+
+    def add(self, item: Event | Usage, *, urgent: bool = True) -> None:
+        if not self.lost:
+            self._journal.queue(self, item, urgent)
+
+    async def committed(self) -> None:
+        """Wait until all that was added is stored. If it cannot be, `on_lost` is called first."""
+        await self._journal.flushed()
+
+    def lose(self) -> None:
+        """After one dropped write none may follow, or the text would have a hole."""
+        if not self.lost:
+            self.lost = True
+            self._on_lost()
+
+
+Batch = dict[Writer, list[Event | Usage]]
+
+
+class Journal:
+    def __init__(self) -> None:
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="journal")
+        self._batch: Batch = {}
+        self._waiting: list[asyncio.Future[None]] = []
+        self._due = asyncio.Event()
+        self._timer: asyncio.TimerHandle | None = None
+
+    def queue(self, writer: Writer, item: Event | Usage, urgent: bool) -> None:
+        self._batch.setdefault(writer, []).append(item)
+        if urgent:
+            self._due.set()
+        elif self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(GROUP_SECONDS, self._due.set)
+
+    async def flushed(self) -> None:
+        self._waiting.append(done := asyncio.get_running_loop().create_future())
+        self._due.set()
+        await done
+
+    async def between_commits(self, work: Callable[[], T]) -> T:
+        """Run `work` on the journal's thread, where it cannot deadlock with a commit over their rows."""
+        return await borrow_on(self._thread, work)
+
+    async def run(self) -> None:
+        """Commit for ever. While one commit is slow the next batch grows, so the journal never falls behind."""
+        try:
+            while True:
+                await self._due.wait()
+                self._due.clear()
+                if self._timer:
+                    self._timer.cancel()
+                    self._timer = None
+                batch = {writer: items for writer, items in self._batch.items() if not writer.lost}
+                waiting, self._waiting, self._batch = self._waiting, [], {}
+                if batch:
+                    await self._commit(batch)
+                for done in waiting:
+                    with suppress(asyncio.InvalidStateError):  # Its run was stopped.
+                        done.set_result(None)
+        finally:
+            self._thread.shutdown(wait=False)
+
+    async def _commit(self, batch: Batch) -> None:
+        try:
+            entries, refused = await self.between_commits(partial(_store, batch))
+        except Exception as error:
+            # Bad data is one run's fault. After a lost connection nobody knows what was stored, so a second
+            # try could store it twice: those runs go on from the database instead, as after a crash.
+            if len(batch) > 1 and not isinstance(error, OperationalError | InterfaceError):
+                for writer, items in batch.items():
+                    await self._commit({writer: items})
+                return
+            logger.exception("The events of %d run(s) could not be stored", len(batch))
+            entries, refused = [], list(batch)
+        hub.announce(entries)
+        for writer in refused:
+            writer.lose()
+
+
+def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
+    entries: list[Entry] = []
+    refused: list[Writer] = []
+    with writing():
+        seqs = statements.lock_conversations([writer.attempt.conversation_id for writer in batch])
+        attempts = statements.running_attempts([writer.attempt.run_id for writer in batch])
+        for writer, items in batch.items():
+            attempt = writer.attempt
+            if attempts.get(attempt.run_id.hex) != attempt.number:
+                refused.append(writer)
+                continue
+            key = attempt.conversation_id.hex
+            for item in _joined(items):
+                if isinstance(item, Usage):
+                    projection.add_usage(attempt.run_id, item)
+                else:
+                    seqs[key] += 1
+                    entries.append(Entry.of(attempt.conversation_id, seqs[key], item))
+        log.append(entries)
+    return entries, refused
+
+
+def _joined(items: Sequence[Event | Usage]) -> Iterator[Event | Usage]:
+    """Make one chunk of each row of chunks that continue the same text."""
+    for text, group in groupby(items, lambda item: isinstance(item, Chunk) and (item.type, item.message_id)):
+        if text:
+            first, *rest = [item for item in group if isinstance(item, Chunk)]
+            yield replace(first, content=first.content + "".join(c.content for c in rest)) if rest else first
+        else:
+            yield from group

@@ -1,0 +1,36 @@
+"""How an action adds to a conversation's log. A running run writes through the journal instead."""
+
+from collections.abc import Sequence
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+
+from chatapp.core.errors import NotFound
+from chatapp.events import projection, statements
+from chatapp.events.hub import hub
+from chatapp.events.replay import NO_SUCH_CONVERSATION
+from chatapp.events.types import Entry, Event
+from chatapp.models import Conversation
+
+
+def lock(conversation_id: UUID) -> Conversation:
+    """Take a conversation for the rest of the transaction, as every writer must before anything else."""
+    try:
+        return Conversation.objects.select_for_update().get(pk=conversation_id)
+    except Conversation.DoesNotExist:
+        raise NotFound(NO_SUCH_CONVERSATION) from None
+
+
+def record(conversation: Conversation, *events: Event) -> None:
+    """Append to the log of a locked conversation. Watchers hear of it once the transaction has committed."""
+    entries = [Entry.of(conversation.id, conversation.seq + n, event) for n, event in enumerate(events, 1)]
+    append(entries)
+    conversation.seq += len(entries)
+    transaction.on_commit(partial(hub.announce_from_thread, entries))
+
+
+def append(entries: Sequence[Entry]) -> None:
+    for entry in entries:
+        projection.apply(entry)
+    statements.insert(entries)

@@ -1,0 +1,107 @@
+"""Messages and runs as every door shows them. The field names are the public API's."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, Literal, Self, cast
+from uuid import UUID
+
+from chatapp.core.errors import ChatError, ErrorCode
+from chatapp.engine.messages import MessageStatus, Phase, ToolStatus
+from chatapp.engine.model import Usage
+from chatapp.models import Message, Run
+
+Role = Literal["user", "assistant", "tool"]
+Source = Literal["agent", "team_leader", "team_member"]
+EndStatus = Literal["completed", "cancelled", "failed"]
+RunStatus = Literal["queued", "running", "waiting"] | EndStatus
+
+
+@dataclass(frozen=True, kw_only=True)
+class MessageRecord:
+    id: UUID
+    role: Role
+    content: str = ""
+    thinking: str = ""
+    phase: Phase | None = None
+    status: MessageStatus
+    truncated: bool = False
+    run_id: UUID | None
+    step_id: UUID | None = None
+    previous_id: UUID | None
+    source: Source = "agent"
+    member_name: str | None = None
+    parent_message_id: UUID | None = None
+    created_at: datetime
+    tool_name: str | None = None
+    tool_execution_id: UUID | None = None
+    tool_arguments: Mapping[str, Any] | None = None
+    tool_status: ToolStatus | None = None
+    duration_ms: int | None = None
+
+    @classmethod
+    def of(cls, row: Message) -> Self:
+        is_tool = row.role == Message.Role.TOOL
+        return cls(
+            id=row.id,
+            role=cast(Role, row.role),
+            content=row.content,
+            thinking=row.thinking,
+            phase=cast(Phase | None, row.phase or None),
+            status=cast(MessageStatus, row.status),
+            truncated=row.truncated,
+            run_id=row.run_id,
+            step_id=row.step_id,
+            previous_id=row.previous_id,
+            source=cast(Source, row.source),
+            member_name=row.member_name or None,
+            parent_message_id=row.parent_message_id,
+            created_at=row.created_at,
+            tool_name=row.tool_name if is_tool else None,
+            tool_execution_id=row.id if is_tool else None,
+            tool_arguments=json.loads(row.tool_arguments) if is_tool else None,
+            tool_status=cast(ToolStatus | None, row.tool_status or None),
+            duration_ms=row.duration_ms,
+        )
+
+
+@dataclass(frozen=True)
+class RunError:
+    code: ErrorCode
+    message: str
+
+    @classmethod
+    def of(cls, error: ChatError) -> Self:
+        return cls(error.code, error.message)
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunRecord:
+    id: UUID
+    question_id: UUID
+    status: RunStatus = "queued"
+    agent: str | None = None
+    model: str | None = None
+    notice: str | None = None
+    error: RunError | None = None
+    usage: Usage | None = None
+    finished_seq: int | None = None
+
+    @classmethod
+    def of(cls, row: Run) -> Self:
+        return cls(
+            id=row.id,
+            question_id=row.question_id,
+            status=cast(RunStatus, row.status),
+            agent=row.agent_name or None,
+            model=row.model_name or None,
+            notice=row.notice or None,
+            error=RunError(cast(ErrorCode, row.error_code), row.error_message) if row.error_code else None,
+            usage=usage_of(row) if row.finished_seq else None,
+            finished_seq=row.finished_seq,
+        )
+
+
+def usage_of(run: Run) -> Usage:
+    return Usage(run.input_tokens, run.output_tokens, run.usage_estimated)

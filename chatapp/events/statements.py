@@ -1,0 +1,53 @@
+"""The journal's SQL. It runs twenty times a second, where building ORM queries would cost more than they do."""
+
+from collections.abc import Collection, Sequence
+from typing import Any
+from uuid import UUID
+
+from django.db import connection
+
+from chatapp.events.types import Entry
+
+_ROWS_PER_INSERT = 300
+
+
+def lock_conversations(ids: Collection[UUID]) -> dict[str, int]:
+    """The `seq` of each that still exists, by the hex of its id. Locking in id order rules out deadlock."""
+    lock = " FOR UPDATE" if connection.features.has_select_for_update else ""
+    return _by_id(
+        f"SELECT id, seq FROM chatapp_conversation WHERE id IN ({_slots(ids)}) ORDER BY id{lock}", ids
+    )
+
+
+def running_attempts(ids: Collection[UUID]) -> dict[str, int]:
+    """The attempt of each of these runs that is still running, by the hex of its id."""
+    return _by_id(
+        f"SELECT id, attempt FROM chatapp_run WHERE id IN ({_slots(ids)}) AND status = 'running'", ids
+    )
+
+
+def insert(entries: Sequence[Entry]) -> None:
+    with connection.cursor() as cursor:
+        for start in range(0, len(entries), _ROWS_PER_INSERT):
+            rows = entries[start : start + _ROWS_PER_INSERT]
+            values: list[Any] = [v for e in rows for v in (e.conversation_id.hex, e.seq, e.frame)]
+            slots = ", ".join(["(%s, %s, %s)"] * len(rows))
+            cursor.execute(f"INSERT INTO chatapp_event (conversation_id, seq, frame) VALUES {slots}", values)
+            ids = set(values[::3])
+            cursor.execute(
+                "UPDATE chatapp_conversation SET seq = "
+                "(SELECT MAX(seq) FROM chatapp_event WHERE conversation_id = chatapp_conversation.id) "
+                f"WHERE id IN ({_slots(ids)})",
+                list(ids),
+            )
+
+
+def _by_id(sql: str, ids: Collection[UUID]) -> dict[str, int]:
+    with connection.cursor() as cursor:
+        cursor.execute(sql, [id.hex for id in ids])
+        # SQLite gives an id back as hex, PostgreSQL as a UUID.
+        return {id if isinstance(id, str) else id.hex: number for id, number in cursor.fetchall()}
+
+
+def _slots(values: Collection[object]) -> str:
+    return ", ".join(["%s"] * len(values))

@@ -1,0 +1,171 @@
+"""The events of a conversation's log. `docs/websocket-api.md` is their reference."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Any, Literal, Self
+from uuid import UUID
+
+from pydantic import Discriminator, TypeAdapter
+
+from chatapp.core import jsontext
+from chatapp.engine.messages import Phase
+from chatapp.engine.model import Usage
+from chatapp.events.records import EndStatus, MessageRecord, RunError, Source
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunEvent:
+    type: str
+    run_id: UUID
+    source: Source = "agent"
+    member_name: str | None = None
+    parent_message_id: UUID | None = None
+
+
+@dataclass(frozen=True)
+class Opening:
+    """What a message's first event says of its place."""
+
+    previous_id: UUID | None
+    step_id: UUID
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class MessageQueued(RunEvent):
+    type: Literal["message_queued"] = "message_queued"
+    message: MessageRecord
+
+
+@dataclass(frozen=True, kw_only=True)
+class MessageComplete(RunEvent):
+    type: Literal["message_complete"] = "message_complete"
+    message: MessageRecord
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chunk(RunEvent):
+    type: Literal["message_chunk", "thinking_chunk"]
+    message_id: UUID
+    content: str
+    phase: Phase
+    opens: Opening | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolStarted(RunEvent):
+    type: Literal["tool_started"] = "tool_started"
+    message_id: UUID
+    tool_execution_id: UUID
+    tool_name: str
+    tool_arguments: Mapping[str, Any]
+    opens: Opening
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolCompleted(RunEvent):
+    type: Literal["tool_completed"] = "tool_completed"
+    message_id: UUID
+    tool_execution_id: UUID
+    tool_name: str
+    status: Literal["success", "failed"]
+    tool_output: str | None = None
+    tool_error: str | None = None
+    truncated: bool = False
+    cancelled: bool = False
+    duration_ms: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunQueued(RunEvent):
+    """A retry: a new run for a question that was announced before."""
+
+    type: Literal["run_queued"] = "run_queued"
+    question_id: UUID
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunStarted(RunEvent):
+    type: Literal["run_started"] = "run_started"
+    agent: str
+    model: str
+    parent_run_id: UUID | None = None
+    cancellable: bool = True
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunNotice(RunEvent):
+    """Why the answer is slow to come. One with no message withdraws the last."""
+
+    type: Literal["run_notice"] = "run_notice"
+    code: Literal["retrying", "model_starting"] | None = None
+    message: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFinished(RunEvent):
+    type: Literal["run_finished"] = "run_finished"
+    status: EndStatus
+    error: RunError | None = None
+    usage: Usage
+
+
+@dataclass(frozen=True, kw_only=True)
+class ConversationUpdated:
+    type: Literal["conversation_updated"] = "conversation_updated"
+    title: str
+    agent: str
+    model: str | None
+    instructions: str
+    archived: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryCleared:
+    type: Literal["history_cleared"] = "history_cleared"
+    after_message_id: UUID
+
+
+Event = (
+    MessageQueued
+    | MessageComplete
+    | Chunk
+    | ToolStarted
+    | ToolCompleted
+    | RunQueued
+    | RunStarted
+    | RunNotice
+    | RunFinished
+    | ConversationUpdated
+    | HistoryCleared
+)
+
+
+class Entry:
+    """An event with its number. The frame is written once, however many watch, and parsed only on demand."""
+
+    __slots__ = ("_event", "conversation_id", "frame", "seq")
+
+    def __init__(self, conversation_id: UUID, seq: int, frame: str, event: Event | None = None) -> None:
+        self.conversation_id = conversation_id
+        self.seq = seq
+        self.frame = frame
+        self._event = event
+
+    @classmethod
+    def of(cls, conversation_id: UUID, seq: int, event: Event) -> Self:
+        frame = jsontext.dump({**vars(event), "conversation_id": conversation_id, "seq": seq})
+        return cls(conversation_id, seq, frame, event)
+
+    @property
+    def event(self) -> Event:
+        if self._event is None:
+            self._event = _reader().validate_json(self.frame)
+        return self._event
+
+
+@cache
+def _reader() -> TypeAdapter[Event]:
+    return TypeAdapter(Annotated[Event, Discriminator("type")])

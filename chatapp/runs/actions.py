@@ -1,0 +1,179 @@
+"""What a person or a program can ask of runs. Every door calls these, and none adds a rule."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from uuid import UUID, uuid4
+
+from django.db import IntegrityError, transaction
+from django.utils import timezone
+
+from chatapp.conversations import actions as conversations
+from chatapp.conversations import queries
+from chatapp.conversations.actions import Changes
+from chatapp.core import limits
+from chatapp.core.errors import Invalid, NotFound, RateLimited, TooLarge
+from chatapp.core.text import clean, shorten
+from chatapp.events import log
+from chatapp.events.hub import hub
+from chatapp.events.records import MessageRecord
+from chatapp.events.types import MessageComplete, MessageQueued, RunQueued
+from chatapp.models import Conversation, Run, User
+from chatapp.models.transactions import writing
+from chatapp.runs import dispatch, ending
+
+_NO_SUCH_RUN = "There is no such run."
+_TITLE_CHARS = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    """`agent`, `model` and `instructions` become the conversation's, and stay for later messages."""
+
+    content: str
+    conversation_id: str | UUID | None = None
+    client_id: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    instructions: str | None = None
+    no_tools: bool = False
+
+
+@dataclass(frozen=True)
+class Receipt:
+    conversation_id: UUID
+    message_id: UUID
+    run_id: UUID
+    after: int
+    """The cursor from which to follow all that the request causes."""
+
+    @classmethod
+    def of(cls, run: Run) -> "Receipt":
+        return cls(run.conversation_id, run.question_id, run.id, run.seq - 1)
+
+
+def send(user: User, question: Question) -> Receipt:
+    """Store a message and the run that will answer it. A repeated `client_id` gets the first receipt."""
+    question = _checked(question)
+    try:
+        with writing():
+            return _sent_before(user, question) or _store(user, question)
+    except IntegrityError:
+        if receipt := _sent_before(user, question):  # Its twin committed first.
+            return receipt
+        raise
+
+
+def cancel(user: User, run_id: str | UUID) -> str:
+    """Stop a run, or withdraw a message that waits. Returns the run's status; one that has ended keeps it."""
+    with writing():
+        conversation, run = _lock_run(user, run_id)
+        if run.finished_seq is None:
+            ending.end(conversation, run)
+        return run.status
+
+
+def retry(user: User, run_id: str | UUID) -> Receipt:
+    """Go on from a run that failed or was stopped. What it wrote stays, and its tools do not run again."""
+    with writing():
+        conversation, run = _lock_run(user, run_id)
+        if run.status not in (Run.Status.FAILED, Run.Status.CANCELLED) or run.question.status != "complete":
+            raise Invalid("Only a run that failed or was stopped can be retried.")
+        if conversation.runs.filter(seq__gt=run.seq).exclude(question__status="cancelled").exists():
+            raise Invalid("Only a conversation's latest run can be retried.")
+        if conversation.sessions.filter(starts_after=conversation.head_id).exists():
+            raise Invalid("The history was cleared after this run. Send the message again.")
+        again = _queue_run(conversation, run.question_id, no_tools=run.no_tools)
+        log.record(conversation, RunQueued(run_id=again.id, question_id=run.question_id))
+        return Receipt.of(again)
+
+
+def stop_all(conversation_id: UUID) -> int:
+    """Cancel a conversation's unfinished runs, and count them. The caller has checked access."""
+    with writing():
+        conversation = log.lock(conversation_id)
+        runs = list(conversation.runs.filter(finished_seq=None).order_by("seq"))
+        for run in runs:
+            ending.end(conversation, run)
+        return len(runs)
+
+
+def delete_conversation(conversation_id: UUID) -> None:
+    """The caller has checked access."""
+    with writing():
+        stop_all(conversation_id)
+        Conversation.objects.filter(pk=conversation_id).delete()
+        transaction.on_commit(partial(hub.announce_deletion_from_thread, conversation_id))
+
+
+def _checked(question: Question) -> Question:
+    if (length := len(question.content)) > limits.MESSAGE_CHARS:
+        raise TooLarge(f"A message holds up to {limits.MESSAGE_CHARS:,} characters, and this has {length:,}.")
+    if not question.content.strip():
+        raise Invalid("content: the message is empty.")
+    if len(question.client_id or "") > limits.NAME_CHARS:
+        raise Invalid(f"client_id: holds up to {limits.NAME_CHARS} characters.")
+    return replace(
+        question, content=clean(question.content), client_id=clean(question.client_id or "") or None
+    )
+
+
+def _sent_before(user: User, question: Question) -> Receipt | None:
+    if question.client_id is None:
+        return None
+    run = Run.objects.filter(user=user, client_id=question.client_id).first()
+    return Receipt.of(run) if run else None
+
+
+def _store(user: User, question: Question) -> Receipt:
+    title = shorten(question.content, _TITLE_CHARS)
+    changes = Changes(agent=question.agent, model=question.model, instructions=question.instructions)
+    if question.conversation_id is None:
+        conversation, changed, unfinished = conversations.create(user, replace(changes, title=title)), [], 0
+    else:
+        conversation = queries.find(user, question.conversation_id, lock=True)
+        changes = replace(changes, title=conversation.title or title, archived=False)
+        changed = conversations.apply(conversation, changes)
+        unfinished = conversation.runs.filter(finished_seq=None).count()
+    if unfinished > limits.WAITING_MESSAGES:
+        raise RateLimited(f"{limits.WAITING_MESSAGES} messages are already waiting in this conversation.")
+
+    run = _queue_run(conversation, uuid4(), no_tools=question.no_tools, client_id=question.client_id)
+    message = MessageRecord(
+        id=run.question_id,
+        role="user",
+        content=question.content,
+        status="queued" if unfinished else "complete",
+        run_id=run.id,
+        previous_id=None if unfinished else conversation.head_id,
+        created_at=timezone.now(),
+    )
+    announcement = MessageQueued if unfinished else MessageComplete
+    log.record(conversation, announcement(run_id=run.id, message=message))
+    conversations.save(conversation, changed)
+    return Receipt.of(run)
+
+
+def _queue_run(
+    conversation: Conversation, question_id: UUID, *, no_tools: bool, client_id: str | None = None
+) -> Run:
+    """The next event of the log must be the one that announces it."""
+    dispatch.notify(conversation.id)
+    return Run.objects.create(
+        conversation=conversation,
+        seq=conversation.seq + 1,
+        question_id=question_id,
+        user_id=conversation.user_id,
+        client_id=client_id,
+        agent_id=conversation.agent_id,
+        model_id=conversation.model_id,
+        no_tools=no_tools,
+    )
+
+
+def _lock_run(user: User, run_id: str | UUID) -> tuple[Conversation, Run]:
+    key = queries.parse_id(run_id, _NO_SUCH_RUN)
+    owner = Run.objects.filter(pk=key).values("conversation")
+    conversation = Conversation.objects.visible_to(user).select_for_update().filter(pk__in=owner).first()
+    if conversation is None:
+        raise NotFound(_NO_SUCH_RUN)
+    return conversation, Run.objects.get(pk=key)

@@ -1,0 +1,59 @@
+"""A running run holds a lease that its process renews. One that has lapsed means that the process died."""
+
+from collections.abc import Collection
+from datetime import datetime, timedelta
+from uuid import UUID
+
+from django.db.models import Q
+from django.utils import timezone
+
+from chatapp.events import statements
+from chatapp.events.journal import Attempt
+from chatapp.models import Run
+from chatapp.models.transactions import writing
+
+LEASE = timedelta(seconds=10)
+
+
+def next_expiry() -> datetime:
+    return timezone.now() + LEASE
+
+
+def is_held(run: Run) -> bool:
+    return run.lease_expires_at is not None and run.lease_expires_at > timezone.now()
+
+
+def renew(attempts: Collection[Attempt]) -> list[Attempt]:
+    """Returns the attempts that no longer have the right to run."""
+    return _set_expiry(attempts, next_expiry())
+
+
+def release(attempts: Collection[Attempt]) -> None:
+    """Hand runs over in good order: whoever resumes them counts no crash."""
+    _set_expiry(attempts, None)
+
+
+def expire_all() -> None:
+    """For a process that knows it is the only one: nobody is left to wait for."""
+    Run.objects.filter(finished_seq=None, lease_expires_at__isnull=False).update(
+        lease_expires_at=timezone.now()
+    )
+
+
+def unattended() -> set[UUID]:
+    """The conversations that have a run to start or resume, and nobody working on them."""
+    unfinished = Run.objects.filter(finished_seq=None)
+    attended = unfinished.filter(Q(lease_expires_at__gt=timezone.now()) | Q(status=Run.Status.WAITING))
+    idle = unfinished.exclude(conversation__in=attended.values("conversation"))
+    return set(idle.values_list("conversation", flat=True))
+
+
+def _set_expiry(attempts: Collection[Attempt], expiry: datetime | None) -> list[Attempt]:
+    if not attempts:
+        return []
+    with writing():
+        statements.lock_conversations([attempt.conversation_id for attempt in attempts])
+        current = statements.running_attempts([attempt.run_id for attempt in attempts])
+        held = {attempt for attempt in attempts if current.get(attempt.run_id.hex) == attempt.number}
+        Run.objects.filter(pk__in=[attempt.run_id for attempt in held]).update(lease_expires_at=expiry)
+    return [attempt for attempt in attempts if attempt not in held]

@@ -1,0 +1,97 @@
+"""Keeps a process's runs going: starts them in turn, renews their leases, and adopts those of the dead."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from functools import partial
+from uuid import UUID
+
+from chatapp.events.journal import Journal, Writer
+from chatapp.models.transactions import borrow
+from chatapp.providers.builtin import BuiltinModel
+from chatapp.runs import attempts, claims, dispatch, leases
+
+logger = logging.getLogger(__name__)
+
+PATROL_SECONDS = 2.0
+
+
+class Runner:
+    def __init__(self, journal: Journal, builtin: BuiltinModel) -> None:
+        self._journal = journal
+        self._builtin = builtin
+        self._loop = asyncio.get_running_loop()
+        self._drivers: dict[UUID, asyncio.Task[None]] = {}
+        self._changed: set[UUID] = set()
+        self._writers: dict[UUID, Writer] = {}
+        self._stopping = False
+
+    async def run(self) -> None:
+        """Work until cancelled, and then hand the unfinished runs over."""
+        dispatch.listen(self._hear_from_thread)
+        try:
+            while True:
+                try:
+                    await self._patrol()
+                except Exception as error:
+                    logger.warning("Runs cannot be looked after: %s", error)
+                await asyncio.sleep(PATROL_SECONDS)
+        finally:
+            dispatch.listen(None)
+            await self._hand_over()
+
+    def _hear_from_thread(self, conversation_id: UUID, stopped: UUID | None) -> None:
+        with suppress(RuntimeError):  # The loop has closed; the next start finds the work.
+            self._loop.call_soon_threadsafe(self._hear, conversation_id, stopped)
+
+    def _hear(self, conversation_id: UUID, stopped: UUID | None = None) -> None:
+        if stopped in self._writers:
+            self._writers[stopped].lose()
+        self._changed.add(conversation_id)
+        if conversation_id not in self._drivers and not self._stopping:
+            self._drivers[conversation_id] = asyncio.create_task(self._drive(conversation_id))
+
+    async def _drive(self, conversation_id: UUID) -> None:
+        """Work through one conversation's runs."""
+        try:
+            while conversation_id in self._changed and not self._stopping:
+                self._changed.discard(conversation_id)
+                if claim := await borrow(claims.take, conversation_id):
+                    if claim.others_wait:
+                        self._changed.add(conversation_id)
+                    await self._attempt(claim)
+        except Exception:
+            logger.exception("The runs of conversation %s must wait for the next patrol", conversation_id)
+        finally:
+            del self._drivers[conversation_id]
+
+    async def _attempt(self, claim: claims.Claim) -> None:
+        writer = Writer(self._journal, claim.attempt, on_lost=lambda: work.cancel())
+        work = asyncio.create_task(attempts.make(claim, writer, self._builtin))
+        self._writers[claim.attempt.run_id] = writer
+        if self._stopping:
+            writer.lose()
+        await asyncio.wait([work])
+        if not self._stopping:  # Else its lease is yet to be released.
+            del self._writers[claim.attempt.run_id]
+        if not work.cancelled():
+            work.result()
+
+    async def _patrol(self) -> None:
+        if writers := {writer.attempt: writer for writer in self._writers.values()}:
+            for attempt in await self._journal.between_commits(partial(leases.renew, writers.keys())):
+                writers[attempt].lose()
+        for conversation_id in await borrow(leases.unattended):
+            self._hear(conversation_id)
+
+    async def _hand_over(self) -> None:
+        self._stopping = True
+        await self._journal.flushed()
+        for writer in self._writers.values():
+            writer.lose()
+        await asyncio.gather(*self._drivers.values())
+        held = [writer.attempt for writer in self._writers.values()]
+        try:
+            await self._journal.between_commits(partial(leases.release, held))
+        except Exception as error:
+            logger.warning("Unfinished runs will resume when their leases lapse: %s", error)

@@ -1,0 +1,71 @@
+"""All that a serving process does in the background."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+
+from django.conf import settings
+
+from chatapp.core.http import close_sessions
+from chatapp.events import pruning
+from chatapp.events.hub import hub
+from chatapp.events.journal import Journal
+from chatapp.models.transactions import borrow
+from chatapp.providers.builtin import BuiltinModel, Status
+from chatapp.runs.runner import Runner
+
+logger = logging.getLogger(__name__)
+
+PRUNE_SECONDS = 3600
+
+
+class Service:
+    def __init__(self, on_model_status: Callable[[Status], None] | None) -> None:
+        self.loop = asyncio.get_running_loop()
+        self.builtin = BuiltinModel(settings.LOCAL_MODEL, on_change=on_model_status)
+        journal = Journal()
+        # In the order in which they stop: the runner needs the journal to hand its runs over.
+        jobs = Runner(journal, self.builtin).run(), journal.run(), hub.run(), _prune_now_and_then()
+        self._tasks = [asyncio.create_task(job) for job in jobs]
+
+    @property
+    def healthy(self) -> bool:
+        return not any(task.done() for task in self._tasks)
+
+    async def stop(self) -> None:
+        for task in self._tasks:
+            task.cancel()
+            await asyncio.wait([task])
+        await self.builtin.stop()
+        await close_sessions()
+
+
+_current: Service | None = None
+
+
+def start(on_model_status: Callable[[Status], None] | None = None) -> Service:
+    """The running loop's service, started on first use: Daphne has no lifespan events."""
+    global _current
+    if _current is None or _current.loop is not asyncio.get_running_loop():
+        _current = Service(on_model_status)
+    return _current
+
+
+async def stop() -> None:
+    global _current
+    if _current:
+        await _current.stop()
+        _current = None
+
+
+def builtin_status() -> Status:
+    return _current.builtin.status if _current else Status("idle")
+
+
+async def _prune_now_and_then() -> None:
+    while True:
+        try:
+            await borrow(pruning.prune)
+        except Exception:
+            logger.exception("The log could not be pruned")
+        await asyncio.sleep(PRUNE_SECONDS)
