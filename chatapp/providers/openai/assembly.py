@@ -56,9 +56,7 @@ class Assembly:
 
     def ending(self, *, done: bool) -> list[Call | End]:
         if not (self._begun or self.finished):
-            raise ModelError(
-                "The model's server sent no answer. Check that its address is that of an OpenAI-compatible API."
-            )
+            raise ModelError("The model's server sent no answer. Check that it is an OpenAI-compatible API.")
         if not (self.finished or done):
             raise ModelError("The model's answer broke off before its end.")
         return [*self._calls.calls(), End(self._finish_reason, self._usage)]

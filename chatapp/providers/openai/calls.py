@@ -37,7 +37,7 @@ class _Arguments:
         self.length += len(text)
         if self.length > limits.TOOL_ARGUMENT_CHARS:
             raise ModelError(
-                f"The model wrote more than {limits.TOOL_ARGUMENT_CHARS:,} characters of arguments for a tool."
+                f"The model's arguments for a tool are over {limits.TOOL_ARGUMENT_CHARS:,} characters."
             )
         self._pieces.append(text)
         marks = _STRUCTURE.findall(text, 1 if self._escaped else 0)

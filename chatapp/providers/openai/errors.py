@@ -67,10 +67,8 @@ def refused(endpoint: Endpoint, status: int, headers: Mapping[str, str], body: b
         )
     report = parse(body.strip().removeprefix(b"[").removesuffix(b"]"))  # Gemini wraps its error in a list.
     words, labels, _ = _read_report(report or body.decode(errors="replace"))
-    if status != 429 and _TOO_LONG.search(f"{labels} {words}"):
-        return _too_long(endpoint, words)
-    if status == 402 or _NO_CREDIT.search(f"{labels} {words}"):
-        return _no_credit(endpoint, words)
+    if lasting := _lasting(endpoint, words, labels, status):
+        return lasting
     cause = _CAUSES.get(
         status, "The model's server " + ("failed" if status >= 500 else "refused the request")
     )
@@ -85,10 +83,8 @@ def refused(endpoint: Endpoint, status: int, headers: Mapping[str, str], body: b
 
 def reported(endpoint: Endpoint, error: Reported, *, answering: bool) -> ModelError:
     words, labels, status = _read_report(error.report)
-    if status != 429 and _TOO_LONG.search(f"{labels} {words}"):
-        return _too_long(endpoint, words)
-    if status == 402 or _NO_CREDIT.search(f"{labels} {words}"):
-        return _no_credit(endpoint, words)
+    if lasting := _lasting(endpoint, words, labels, status):
+        return lasting
     message = f"The model's server reported an error.{_quote(endpoint, words or labels)}"
     if not answering and (status in (408, 429) or 500 <= status < 600 or _BUSY.search(labels)):
         return ModelError(message, "unavailable", retryable=True)
@@ -127,15 +123,14 @@ def disconnected(*, answering: bool) -> ModelError:
     return ModelError("The connection to the model broke before it answered.", "unavailable", retryable=True)
 
 
-def _too_long(endpoint: Endpoint, words: str) -> ModelError:
-    message = f"The conversation is too long for the model's context.{_quote(endpoint, words)}"
-    return ModelError(message, "context_too_long")
-
-
-def _no_credit(endpoint: Endpoint, words: str) -> ModelError:
-    return ModelError(
-        f"The account with the model's vendor is out of credit or quota.{_quote(endpoint, words)}"
-    )
+def _lasting(endpoint: Endpoint, words: str, labels: str, status: int) -> ModelError | None:
+    """The two causes that no retry cures, though they may come under a status that invites one."""
+    if status != 429 and _TOO_LONG.search(f"{labels} {words}"):
+        message = f"The conversation is too long for the model's context.{_quote(endpoint, words)}"
+        return ModelError(message, "context_too_long")
+    if status == 402 or _NO_CREDIT.search(f"{labels} {words}"):
+        return ModelError(f"The model's account is out of credit or quota.{_quote(endpoint, words)}")
+    return None
 
 
 def _read_report(report: object) -> tuple[str, str, int]:

@@ -1,0 +1,3 @@
+from tests.providers.wire import wire
+
+__all__ = ["wire"]
