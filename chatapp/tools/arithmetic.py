@@ -59,6 +59,8 @@ def _power(base: Fraction, exponent: Fraction) -> Number:
         return apply(operator.mul, _power(-base, exponent), exact(-1 if exponent.numerator % 2 else 1))
     if base == 0:
         return exact(base if exponent > 0 else base ** math.floor(exponent))
+    if base == 1:
+        return exact(1)
     if 1 < exponent.denominator <= _HIGHEST_EXACT_ROOT:
         root = Fraction(*(_integer_root(part, exponent.denominator) for part in base.as_integer_ratio()))
         if root**exponent.denominator == base:
@@ -66,13 +68,9 @@ def _power(base: Fraction, exponent: Fraction) -> Number:
     longest = max(base.as_integer_ratio())
     if exponent.denominator == 1 and abs(exponent) * Fraction(math.log10(longest)) <= numbers.DIGITS:
         return exact(base**exponent.numerator)
-    _check_magnification(exponent)
-    return _in_decimal(decimal.Context.power, base, exponent)
-
-
-def _check_magnification(exponent: Fraction) -> None:
     if abs(exponent) > 10**numbers.WORKING_DIGITS:
         raise ToolError(f"Too large: an exponent has more than {numbers.WORKING_DIGITS} digits.")
+    return _in_decimal(decimal.Context.power, base, exponent)
 
 
 def _ln(value: Fraction) -> Number:

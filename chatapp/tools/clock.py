@@ -13,8 +13,13 @@ from chatapp.engine.tool import ToolError, tool
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])(0?[0-9]|1[0-4])(?::?([0-5][0-9]))?")
 _NO_CITY = re.compile(r"^(Brazil|Canada|Chile|Etc|Mexico|US)/|/(North|South|West)$")
 _NAME_CHARS = 100
-# These zones never change their clocks, but people say the names all year round.
-_MISLEADING = {"est": "America/New_York", "mst": "America/Denver"}
+# These mean winter time, but people say them all year round.
+_MISLEADING = {
+    "est": "America/New_York",
+    "cst": "America/Chicago",
+    "mst": "America/Denver",
+    "pst": "America/Los_Angeles",
+}
 
 
 @tool(repeatable=True)

@@ -3,7 +3,7 @@
 import decimal
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -15,6 +15,8 @@ from chatapp.tools.numbers import Number, exact
 
 CHARS = 5_000
 DEPTH = 64
+LONGEST_NUMBERS = 30
+"""The work allowed, as so many numbers of the greatest length."""
 
 _TOKEN = re.compile(
     r"""
@@ -30,7 +32,8 @@ _TOKEN = re.compile(
     re.VERBOSE,
 )
 _RAISED = re.compile("⁻?[⁰¹²³⁴-⁹]+")
-_VULGAR = re.compile("([0-9]*) ?([¼-¾⅐-⅞])")
+_VULGAR = re.compile("([0-9.]*) ?([¼-¾⅐-⅞])")
+_HEXADECIMAL = re.compile(r"(?<![0-9.,])0x[0-9a-f]")
 _SPELLINGS = {
     "**": "^",
     **dict.fromkeys(["×", "·", "⋅", "∗", "x", "of"], "*"),
@@ -81,6 +84,8 @@ def _tokens(expression: str) -> Iterator[_Token]:
     if odd := next((char for char in text if char.isnumeric() and not _is_plain_digit(char)), None):
         raise ToolError(f'Unexpected "{odd}". Write numbers with the digits 0 to 9.')
     text = unicodedata.normalize("NFKC", text).lower().rstrip().removesuffix("?").rstrip().removesuffix("=")
+    if _HEXADECIMAL.search(text):  # It would pass for 0 times something.
+        raise ToolError('Unexpected "0x". Write numbers in base 10, and * for times.')
     for match in _TOKEN.finditer(text.strip().removeprefix("=")):
         word = match["number"] or match["word"] or match["symbol"]
         after_space = match.string[match.start() - 1 : match.start()].isspace()
@@ -98,6 +103,7 @@ class _Parser:
         self._tokens = tokens
         self._position = 0
         self._depth = 0
+        self._work = 0
         self._commas_separate = False
         self._notes: list[str] = []
 
@@ -118,7 +124,7 @@ class _Parser:
                     f"Ambiguous: {sign} a percentage of what? For 10% of 200, write 200 * (1 {sign} 10%)."
                 )
             all_percentages &= is_percentage
-            value = OPERATORS[sign](value, other)
+            value = self._apply(OPERATORS[sign], value, other)
         return value
 
     def _term(self) -> tuple[Number, bool]:
@@ -136,31 +142,31 @@ class _Parser:
                 return value
             elif divided:
                 raise ToolError("Ambiguous: for a/b(c), write a/b*c or a/(b*c).")
-            value = OPERATORS["mod" if symbol == "%" else symbol or "*"](value, self._signed())
+            value = self._apply(OPERATORS["mod" if symbol == "%" else symbol or "*"], value, self._signed())
 
     def _signed(self) -> Number:
         self._depth += 1
         if self._depth > DEPTH:
             raise ToolError(f"Too deep: an expression may be nested {DEPTH} levels.")
         if sign := self._take("+", "-"):
-            value = OPERATORS[sign](exact(0), self._signed())
+            value = self._apply(OPERATORS[sign], exact(0), self._signed())
         elif self._take("√"):
-            value = FUNCTIONS["sqrt"].call(self._signed())
+            value = self._apply(FUNCTIONS["sqrt"].call, self._signed())
         else:
             value = self._suffixed()
             if self._take("^"):
-                value = OPERATORS["^"](value, self._signed())
+                value = self._apply(OPERATORS["^"], value, self._signed())
         self._depth -= 1
         return value
 
     def _suffixed(self) -> Number:
         value = self._operand()
         if self._take("!"):
-            return FUNCTIONS["factorial"].call(value)
+            return self._apply(FUNCTIONS["factorial"].call, value)
         if self._take("°", "deg", "degrees"):
-            return FUNCTIONS["radians"].call(value)
+            return self._apply(FUNCTIONS["radians"].call, value)
         if self._at_percent() and self._take("%"):
-            return OPERATORS["/"](value, exact(100))
+            return self._apply(OPERATORS["/"], value, exact(100))
         return value
 
     def _at_percent(self) -> bool:
@@ -197,7 +203,7 @@ class _Parser:
             )
         if text.count(",") == 1 and "." not in text:
             self._notes.append(f"reading {text} as {plain}")
-        return exact(Fraction(numbers.context(CHARS).create_decimal(plain)))
+        return self._charge(exact(Fraction(numbers.context(CHARS).create_decimal(plain))))
 
     def _call(self, name: str) -> Number:
         function = FUNCTIONS[name]
@@ -219,7 +225,7 @@ class _Parser:
             self._notes.append("log is the natural logarithm; log10 has base 10")
         if name in {"sin", "cos", "tan"} and arguments[0].is_exact and arguments[0] != exact(0):
             self._notes.append("the angle is in radians")
-        return function.call(*arguments)
+        return self._apply(function.call, *arguments)
 
     def _enclosed(self, opener: str, *, commas_separate: bool) -> list[Number]:
         outer, self._commas_separate = self._commas_separate, commas_separate
@@ -233,6 +239,16 @@ class _Parser:
     def _close(self, opener: str) -> None:
         if not self._take(_CLOSERS[opener]):
             raise ToolError(f'A "{opener}" is never closed.') if self._peek() is _END else self._unexpected()
+
+    def _apply(self, function: Callable[..., Number], *arguments: Number) -> Number:
+        return self._charge(function(*arguments))
+
+    def _charge(self, value: Number) -> Number:
+        """Time grows with the square of a number's length, and a thread cannot be stopped from outside."""
+        self._work += value.length**2
+        if self._work > LONGEST_NUMBERS * numbers.DIGITS**2:
+            raise ToolError("Too much work: this has too many very long numbers. Calculate it in parts.")
+        return value
 
     def _peek(self, ahead: int = 0) -> _Token:
         position = self._position + ahead

@@ -27,6 +27,11 @@ class Number:
     def is_exact(self) -> bool:
         return self.low == self.high
 
+    @property
+    def length(self) -> int:
+        """About how many digits it takes to write down."""
+        return max(part.bit_length() for part in self.high.as_integer_ratio()) * 3 // 10
+
 
 def exact(value: Fraction | int) -> Number:
     """`value` itself, or a range around it if it is a fraction too long to carry along."""

@@ -1,0 +1,24 @@
+import importlib
+import sys
+
+import pytest
+
+from chatapp.tools import registry
+
+
+@pytest.fixture
+def add_module(settings, tmp_path, monkeypatch):
+    """Write a module and name it in CHATAPP_TOOL_MODULES."""
+    monkeypatch.syspath_prepend(tmp_path)
+    settings.TOOL_MODULES = []
+
+    def add(name, source):
+        (tmp_path / f"{name}.py").write_text(source)
+        settings.TOOL_MODULES.append(name)
+        importlib.invalidate_caches()
+        registry.available.cache_clear()
+
+    yield add
+    for name in settings.TOOL_MODULES:
+        sys.modules.pop(name, None)
+    registry.available.cache_clear()
