@@ -22,12 +22,13 @@ KEYS = st.sampled_from(
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(max_size=3) | KEYS,
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
-    max_leaves=8,
+    max_leaves=4,
 )
 OBJECTS = st.dictionaries(KEYS, VALUES, max_size=4)
 SCRAPS = st.sampled_from([DONE, b"data: ", b"event: error\n", b"error: ", b"\r", b"\n", b"\r\n", b"{", b"}"])
 GARBAGE = st.one_of(
     SCRAPS,
+    st.just(delta("Hi")),
     st.binary(max_size=8),
     OBJECTS.map(event),
     OBJECTS.map(lambda choice: event({"choices": [choice]})),

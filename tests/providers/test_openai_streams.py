@@ -51,6 +51,20 @@ async def test_only_the_first_of_several_answers_is_read(wire):
     assert (await wire.play(other, delta("Yes"), DONE)).text == "Yes"
 
 
+async def test_whatever_rides_along_with_text_is_read(wire):
+    usage = {"prompt_tokens": 3, "completion_tokens": 4}
+    result = await wire.play(
+        delta("a"),
+        delta("b", reasoning="Hm."),
+        delta("c", tool_calls=[piece(0, "x", "f", A)]),
+        event({"choices": [{"delta": {"content": "d"}}], "usage": usage}),
+        event({"choices": [{"index": 1, "delta": {"content": "other"}}]}),
+        delta("e", finish="length"),
+    )
+    assert (result.text, result.thinking, result.calls) == ("abcde", "Hm.", [("f", A)])
+    assert result.end == End("length", Usage(3, 4))
+
+
 async def test_a_refusal_is_the_answer(wire):
     assert (await wire.play(delta(refusal="I cannot."), DONE)).text == "I cannot."
 

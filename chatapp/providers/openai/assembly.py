@@ -1,6 +1,6 @@
 """One response, put together from its chunks. No field's type is taken on trust."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from chatapp.engine.model import Call, End, ModelError, Text, Thinking, Usage
@@ -27,7 +27,42 @@ class Assembly:
         self._text = PairJoiner()
         self._thinking = PairJoiner()
 
-    def add(self, chunk: Chunk) -> Iterator[Text | Thinking]:
+    def add(self, chunk: Chunk) -> Iterable[Text | Thinking]:
+        if text := self._plain_text(chunk):
+            return (Text(text),)
+        return self._chunk(chunk)
+
+    def held_text(self) -> Iterator[Text | Thinking]:
+        """What was waiting for a next piece, once there will be none."""
+        if self._thinking.held:
+            yield Thinking(self._thinking.held)
+        yield from self._tags.feed(self._text.held)
+        yield from self._tags.close()
+
+    def ending(self, *, done: bool) -> list[Call | End]:
+        if not (self._begun or self.finished):
+            raise ModelError("The model's server sent no answer. Check that it is an OpenAI-compatible API.")
+        if not (self.finished or done):
+            raise ModelError("The model's answer broke off before its end.")
+        return [*self._calls.calls(), End(self._finish_reason, self._usage)]
+
+    def _plain_text(self, chunk: Chunk) -> str | None:
+        """A shortcut for nearly every chunk: more of the answer's text, and nothing else to attend to."""
+        if self._tags.state != "text" or self._text.held or chunk.get("usage") or chunk.get("error"):
+            return None
+        try:
+            [choice] = chunk["choices"]
+            delta = choice["delta"]
+            text = delta["content"]
+        except (KeyError, TypeError, ValueError):
+            return None
+        if choice.get("finish_reason") or choice.get("index") or choice.get("error"):
+            return None
+        if len(delta) > 1 and (delta.get("tool_calls") or _thought(delta)):
+            return None
+        return text if isinstance(text, str) and not "\ud800" <= text[-1:] <= "\udbff" else None
+
+    def _chunk(self, chunk: Chunk) -> Iterator[Text | Thinking]:
         choices = chunk.get("choices")
         for choice in choices if isinstance(choices, list) else ():
             if not isinstance(choice, dict) or choice.get("index"):  # An `n` above 1 brings other answers.
@@ -47,30 +82,12 @@ class Assembly:
         if usage := chunk.get("usage"):
             self._usage = _read_usage(usage) or self._usage
 
-    def held_text(self) -> Iterator[Text | Thinking]:
-        """What was waiting for a next piece, once there will be none."""
-        if self._thinking.held:
-            yield Thinking(self._thinking.held)
-        yield from self._tags.feed(self._text.held)
-        yield from self._tags.close()
-
-    def ending(self, *, done: bool) -> list[Call | End]:
-        if not (self._begun or self.finished):
-            raise ModelError("The model's server sent no answer. Check that it is an OpenAI-compatible API.")
-        if not (self.finished or done):
-            raise ModelError("The model's answer broke off before its end.")
-        return [*self._calls.calls(), End(self._finish_reason, self._usage)]
-
     def _delta(self, delta: dict[str, Any]) -> Iterator[Text | Thinking]:
-        # Some servers send the same thinking under both names.
-        if thought := delta.get("reasoning_content") or delta.get("reasoning"):
+        if thought := _thought(delta):
             yield from self._think(thought)
         content = delta.get("content") or delta.get("refusal")
         if isinstance(content, str):
-            if self._tags.state != "text":
-                yield from self._tags.feed(self._text.feed(content))
-            elif text := self._text.feed(content):
-                yield Text(text)
+            yield from self._tags.feed(self._text.feed(content))
         elif content:
             for part in _objects(content):
                 if part.get("type") in ("thinking", "reasoning"):
@@ -98,6 +115,11 @@ class Assembly:
         if isinstance(reason, str):
             self.finished = True
             self._finish_reason = "length" if reason in _CUT_SHORT else reason
+
+
+def _thought(delta: dict[str, Any]) -> object:
+    # Some servers send the same thinking under both names.
+    return delta.get("reasoning_content") or delta.get("reasoning")
 
 
 def _objects(value: object) -> list[dict[str, Any]]:
