@@ -1,10 +1,14 @@
-"""Markdown to safe HTML."""
+"""A whole text to safe HTML."""
 
 from django.utils.safestring import SafeString
-from markdown_it import MarkdownIt
 
-_PARSER = MarkdownIt("gfm-like", {"html": False, "breaks": True}).disable("image")
+from chatapp.rendering.canvas import Canvas
+from chatapp.rendering.document import Document
 
 
 def render(text: str) -> SafeString:
-    return SafeString(_PARSER.render(text))
+    canvas = Canvas()
+    document = Document(canvas)
+    document.write(text)
+    document.close()
+    return SafeString(canvas.html())

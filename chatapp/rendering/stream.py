@@ -1,18 +1,33 @@
-"""Markdown to safe HTML as it streams."""
+"""A text to safe HTML as it streams."""
 
-from chatapp.rendering import swaps
-from chatapp.rendering.markdown import render
+from django.utils.safestring import SafeString
+
+from chatapp.rendering.canvas import Canvas
+from chatapp.rendering.document import Document
 
 
 class MarkdownStream:
+    """Keeps one element of one page up to date with a growing text.
+
+    The element starts with exactly `html` inside it, not even whitespace besides, and gets every patch, in
+    order. Patches count from the element's end, so until the last nothing else may add or remove nodes in it.
+    """
+
     def __init__(self, element_id: str, text: str = "") -> None:
         self._element_id = element_id
-        self._text = text
-        self.html = render(text)
+        self._canvas = Canvas()
+        self._document = Document(self._canvas)
+        self._document.write(text)
+        self._document.draft()
+        self.html = SafeString(self._canvas.snapshot())
 
     def feed(self, text: str) -> str:
-        self._text += text
-        return swaps.fill(self._element_id, render(self._text)) if text else ""
+        """The out-of-band partials that show `text` too; "" if it changes nothing yet."""
+        self._document.write(text)
+        self._document.draft()
+        return self._canvas.patch(self._element_id)
 
     def finish(self) -> str:
-        return ""
+        """The last patch, after which the element holds what `render` makes of all the text."""
+        self._document.close()
+        return self._canvas.patch(self._element_id)

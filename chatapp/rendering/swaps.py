@@ -1,16 +1,23 @@
 """Out-of-band partials for htmx. Any number of them, joined, make one websocket frame.
 
-The swap styles are those of `static/chatapp/js/swaps.js`. Each partial is a `<template>`, the one element
-in which the browser parses anything, table rows included, without dropping or moving it.
+`static/chatapp/js/swaps.js` applies them, and ignores one whose element is not on the page.
 """
 
 from collections.abc import Mapping
 from html import escape
 
 
-def append(element_id: str, html: str) -> str:
-    """Add `html` as the element's last children. Adjacent text nodes join, and a selection stays."""
-    return _partial("append", element_id, html)
+def append(element_id: str, html: str, depth: int = 0) -> str:
+    """Add `html` as the last children of the element, or of its last descendant `depth` levels down.
+
+    Adjacent text nodes join, and a selection in them stays.
+    """
+    return _partial("append", element_id, html, f' data-depth="{depth}"' if depth else "")
+
+
+def erase(element_id: str, count: int) -> str:
+    """Take the last `count` things out of the element: UTF-16 units of text, and elements once empty."""
+    return _partial("erase", element_id, "", f' data-count="{count}"')
 
 
 def replace(element_id: str, html: str) -> str:
@@ -33,5 +40,10 @@ def set_attributes(element_id: str, attributes: Mapping[str, str]) -> str:
     return _partial("attributes", element_id, f"<i{pairs}></i>")
 
 
-def _partial(style: str, element_id: str, html: str) -> str:
-    return f'<template id="{escape(element_id)}" hx-swap-oob="{style}">{html}</template>'
+def _partial(swap: str, element_id: str, html: str, options: str = "") -> str:
+    # Only in a template does the browser parse anything, table rows too, without dropping or moving it.
+    # htmx is told to do nothing to the body, because it logs an error for a target that is missing.
+    return (
+        f'<template hx-swap-oob="none:body" data-swap="{swap}" data-id="{escape(element_id)}"{options}>'
+        f"{html}</template>"
+    )
