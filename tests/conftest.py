@@ -1,10 +1,46 @@
+"""Fixtures for every test. With TEST_DATABASE=postgresql, those that use a database run on PostgreSQL."""
+
 import hypothesis
 import pytest
+from django.conf import settings as django_settings
+from django.core.cache import cache
 
-from tests.support.model_server import ScriptedModel
+from chatapp.accounts import users
+from chatapp.agents import defaults
+from chatapp.engine import agent
+from chatapp.runs import service
+from tests.support import tools
+from tests.support.model_server import NAME, ScriptedModel
+from tests.support.postgres import postgres
+from tests.support.server import PASSWORD, Installation
 
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if {"db", "transactional_db", "install"} & set(item.fixturenames) or item.get_closest_marker(
+            "django_db"
+        ):
+            item.add_marker("database")
+
+
+@pytest.fixture(scope="session")
+def postgres_server():
+    """None when the tests run on SQLite."""
+    if not django_settings.ON_POSTGRESQL:
+        yield None
+        return
+    with postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(postgres_server):
+    if postgres_server:
+        django_settings.DATABASES["default"]["HOST"] = str(postgres_server.folder)
 
 
 @pytest.fixture
@@ -12,3 +48,44 @@ def model():
     server = ScriptedModel()
     yield server
     server.close()
+
+
+@pytest.fixture
+def owner(db):
+    cache.clear()  # It counts sign-in attempts.
+    return users.add("owner", defaults.tenant("default"), password=PASSWORD)
+
+
+@pytest.fixture
+def teammate(owner):
+    return users.add("teammate", owner.tenant, password=PASSWORD)
+
+
+@pytest.fixture
+def outsider(db):
+    """An administrator, but of another tenant."""
+    return users.add("outsider", defaults.tenant("other"), password=PASSWORD, staff=True)
+
+
+@pytest.fixture
+def endpoint(settings, model, monkeypatch):
+    """The scripted model as the default model, with the test tools on offer."""
+    settings.MODEL_BASE_URL, settings.MODEL_NAME = model.url, NAME
+    monkeypatch.setattr(agent, "RETRY_DELAYS", (0.01, 0.01, 0.01))
+    with tools.offered(settings):
+        yield model
+
+
+@pytest.fixture
+async def served(transactional_db, endpoint):
+    """Runs are served in this process. Gives the scripted model."""
+    service.start()
+    yield endpoint
+    await service.stop()
+
+
+@pytest.fixture
+def install(tmp_path, postgres_server):
+    """Makes an `Installation` on an empty folder and database."""
+    database = {"CHATAPP_DATABASE_URL": postgres_server.new_database()} if postgres_server else {}
+    return lambda *args, **variables: Installation(tmp_path / "data", *args, **database | variables)

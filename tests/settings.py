@@ -10,10 +10,15 @@ for _name in [name for name in os.environ if name.startswith("CHATAPP_")]:
 _folder = os.environ["CHATAPP_DATA_DIR"] = tempfile.mkdtemp(prefix="chatapp-tests-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)
 
+ON_POSTGRESQL = os.environ.get("TEST_DATABASE") == "postgresql"
+if ON_POSTGRESQL:  # conftest.py starts the server, and fills in where it is.
+    os.environ["CHATAPP_DATABASE_URL"] = "postgresql://chatapp@/postgres"
+
 from chatapp.settings import *  # noqa: E402, F403
 from chatapp.settings import DATA_DIR, DATABASES  # noqa: E402
 
-# A file, not memory: the journal and the actions reach it from threads of their own.
-DATABASES["default"]["TEST"] = {"NAME": DATA_DIR / "test.sqlite3"}
+if not ON_POSTGRESQL:
+    # A file, not memory: the journal and the actions reach it from threads of their own.
+    DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 LOCAL_MODEL = "off"

@@ -6,7 +6,7 @@ from django.db.models import Q
 from chatapp.core import limits
 from chatapp.core.errors import Invalid, NotFound
 from chatapp.core.text import shorten
-from chatapp.models import ChatModel, Provider
+from chatapp.models import ChatModel, Provider, Tenant
 from chatapp.providers.openai import Endpoint, OpenAIModel
 
 BUILT_IN = "built-in"
@@ -31,6 +31,14 @@ def default(tenant_id: int) -> ChatModel:
         candidates = Q(provider__kind=Provider.Kind.BUILT_IN) | Q(is_default=True)
     found = ChatModel.objects.offered_to(tenant_id).filter(candidates).select_related("provider")
     return min(found, key=_precedence, default=None) or register()
+
+
+def built_in_is_a_default() -> bool:
+    """Whether the built-in model is worth starting before anyone has asked for it."""
+    endpoints = ChatModel.objects.filter(is_default=True, provider__kind=Provider.Kind.OPENAI)
+    if settings.MODEL_BASE_URL or endpoints.filter(provider__tenant=None).exists():
+        return False
+    return Tenant.objects.exclude(providers__chat_models__in=endpoints).exists()
 
 
 def find(tenant_id: int, name: str) -> ChatModel:

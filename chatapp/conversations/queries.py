@@ -52,6 +52,13 @@ def find(user: User, conversation_id: str | UUID, *, lock: bool = False) -> Conv
         raise NotFound(NO_SUCH_CONVERSATION) from None
 
 
+def find_to_follow(user: User, conversation_id: str, after: int | None) -> UUID:
+    conversation = find(user, conversation_id)
+    if after is not None and after > conversation.seq:
+        raise Invalid(f"after: the conversation's last event is {conversation.seq}.")
+    return conversation.id
+
+
 def recent(
     user: User, *, search: str = "", archived: bool = False, cursor: str | None = None, limit: int = PAGE
 ) -> Page:

@@ -11,7 +11,7 @@ TOOL_CALLS_PER_ROUND = 128
 ROUNDS = 100
 JSON_DEPTH = 64
 WAITING_MESSAGES = 100
-SUBSCRIPTIONS_PER_SOCKET = 1_000
+SUBSCRIPTIONS = 1_000
 
 # The longest message fits even if JSON spells each of its characters as an escaped surrogate pair.
 REQUEST_BYTES = 16 * 2**20

@@ -1,5 +1,7 @@
 """Pydantic's findings as a sentence that names the field."""
 
+from collections.abc import Sequence
+
 from pydantic import ValidationError
 
 from chatapp.core.text import shorten
@@ -8,7 +10,12 @@ _MOST_PROBLEMS = 5
 
 
 def describe(error: ValidationError) -> str:
-    problems = error.errors(include_url=False, include_input=False)[:_MOST_PROBLEMS]
+    problems = error.errors(include_url=False, include_input=False)
+    return describe_problems([(problem["loc"], problem["msg"]) for problem in problems])
+
+
+def describe_problems(problems: Sequence[tuple[Sequence[object], str]]) -> str:
     return " ".join(
-        f"{shorten('.'.join(map(str, problem['loc'])), 80)}: {problem['msg']}." for problem in problems
+        f"{shorten('.'.join(map(str, location)), 80)}: {message}."
+        for location, message in problems[:_MOST_PROBLEMS]
     )

@@ -68,6 +68,7 @@ class Journal:
         self._waiting: list[asyncio.Future[None]] = []
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
+        self._closed = False
 
     def queue(self, writer: Writer, item: Event | Usage, urgent: bool) -> None:
         self._batch.setdefault(writer, []).append(item)
@@ -77,6 +78,8 @@ class Journal:
             self._timer = asyncio.get_running_loop().call_later(GROUP_SECONDS, self._due.set)
 
     async def flushed(self) -> None:
+        if self._closed:
+            raise asyncio.CancelledError
         self._waiting.append(done := asyncio.get_running_loop().create_future())
         self._due.set()
         await done
@@ -86,7 +89,8 @@ class Journal:
         return await borrow_on(self._thread, work)
 
     async def run(self) -> None:
-        """Commit for ever. While one commit is slow the next batch grows, so the journal never falls behind."""
+        """Commit for ever. While a commit is slow the next batch grows, so the journal keeps up."""
+        waiting: list[asyncio.Future[None]] = []
         try:
             while True:
                 await self._due.wait()
@@ -102,6 +106,9 @@ class Journal:
                     with suppress(asyncio.InvalidStateError):  # Its run was stopped.
                         done.set_result(None)
         finally:
+            self._closed = True
+            for done in waiting + self._waiting:
+                done.cancel()
             self._thread.shutdown(wait=False)
 
     async def _commit(self, batch: Batch) -> None:

@@ -1,6 +1,7 @@
 """What events mean for a message: the one rule behind both the stored row and the live page."""
 
 from dataclasses import replace
+from typing import Any
 
 from chatapp.events.records import MessageRecord
 from chatapp.events.types import Chunk, Opening, ToolCompleted, ToolStarted
@@ -32,7 +33,7 @@ def opened(event: Chunk | ToolStarted, opening: Opening) -> MessageRecord:
     )
 
 
-def outcome(event: ToolCompleted) -> dict[str, object]:
+def outcome(event: ToolCompleted) -> dict[str, Any]:
     """The fields of a tool message that its end sets."""
     return {
         "status": "cancelled" if event.cancelled else "complete",

@@ -8,6 +8,7 @@ from typing import Any, Literal, Self, cast
 from uuid import UUID
 
 from chatapp.core.errors import ChatError, ErrorCode
+from chatapp.core.text import clean
 from chatapp.engine.messages import MessageStatus, Phase, ToolStatus
 from chatapp.engine.model import Usage
 from chatapp.models import Message, Run
@@ -73,7 +74,7 @@ class RunError:
 
     @classmethod
     def of(cls, error: ChatError) -> Self:
-        return cls(error.code, error.message)
+        return cls(error.code, clean(error.message))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""The journal's SQL. It runs twenty times a second, where building ORM queries would cost more than they do."""
+"""The journal's SQL. It runs twenty times a second, and the ORM would cost more than the queries."""
 
 from collections.abc import Collection, Sequence
 from typing import Any

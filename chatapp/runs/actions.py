@@ -50,6 +50,9 @@ class Receipt:
     def of(cls, run: Run) -> "Receipt":
         return cls(run.conversation_id, run.question_id, run.id, run.seq - 1)
 
+    def public(self) -> dict[str, object]:
+        return {"conversation_id": self.conversation_id, "message_id": self.message_id, "run_id": self.run_id}
+
 
 def send(user: User, question: Question) -> Receipt:
     """Store a message and the run that will answer it. A repeated `client_id` gets the first receipt."""

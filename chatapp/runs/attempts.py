@@ -1,10 +1,8 @@
 """One attempt at a run: the engine works, and the journal stores what it yields."""
 
-import logging
 from contextlib import aclosing
 
 from chatapp.agents import assembly, chat_models
-from chatapp.core.errors import ChatError
 from chatapp.engine import Model
 from chatapp.engine.events import Checkpoint, Finished
 from chatapp.events.journal import Writer
@@ -12,21 +10,17 @@ from chatapp.events.records import RunError
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel
 from chatapp.runs import claims
+from chatapp.runs.failures import explain
 from chatapp.runs.recorder import Recorder
-
-logger = logging.getLogger(__name__)
-
-_BUG = RunError("internal", "Something went wrong on the server. Its log has the details.")
 
 
 async def make(claim: claims.Claim, writer: Writer, builtin: BuiltinModel) -> None:
     try:
         await _work(claim, writer, builtin)
-    except Exception as error:
-        if not isinstance(error, ChatError):
-            logger.exception("Run %s failed", claim.attempt.run_id)
+    except Exception as failure:
+        error = RunError.of(explain(failure))
         await writer.committed()
-        await borrow(claims.fail, claim.attempt, RunError.of(error) if isinstance(error, ChatError) else _BUG)
+        await borrow(claims.fail, claim.attempt, error)
 
 
 async def _work(claim: claims.Claim, writer: Writer, builtin: BuiltinModel) -> None:

@@ -52,7 +52,7 @@ class Recorder:
                     RunFinished(
                         run_id=self._run_id,
                         status="failed" if error else "completed",
-                        error=RunError(error.code, clean(error.message)) if error else None,
+                        error=RunError.of(error) if error else None,
                         usage=self._usage,
                     )
                 )

@@ -24,6 +24,7 @@ class Runner:
         self._drivers: dict[UUID, asyncio.Task[None]] = {}
         self._changed: set[UUID] = set()
         self._writers: dict[UUID, Writer] = {}
+        self._work: set[asyncio.Task[None]] = set()
         self._stopping = False
 
     async def run(self) -> None:
@@ -69,9 +70,11 @@ class Runner:
         writer = Writer(self._journal, claim.attempt, on_lost=lambda: work.cancel())
         work = asyncio.create_task(attempts.make(claim, writer, self._builtin))
         self._writers[claim.attempt.run_id] = writer
+        self._work.add(work)
         if self._stopping:
-            writer.lose()
+            work.cancel()
         await asyncio.wait([work])
+        self._work.discard(work)
         if not self._stopping:  # Else its lease is yet to be released.
             del self._writers[claim.attempt.run_id]
         if not work.cancelled():
@@ -86,10 +89,10 @@ class Runner:
 
     async def _hand_over(self) -> None:
         self._stopping = True
-        await self._journal.flushed()
-        for writer in self._writers.values():
-            writer.lose()
+        for work in self._work:
+            work.cancel()
         await asyncio.gather(*self._drivers.values())
+        await self._journal.flushed()
         held = [writer.attempt for writer in self._writers.values()]
         try:
             await self._journal.between_commits(partial(leases.release, held))

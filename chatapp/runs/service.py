@@ -62,6 +62,12 @@ def builtin_status() -> Status:
     return _current.builtin.status if _current else Status("idle")
 
 
+def restart_builtin() -> None:
+    """From any thread: try again to start a built-in model that has failed."""
+    if _current and _current.builtin.status.state == "failed":
+        _current.loop.call_soon_threadsafe(_current.builtin.start)
+
+
 async def _prune_now_and_then() -> None:
     while True:
         try:

@@ -1,0 +1,65 @@
+"""Creating users, the first one among them."""
+
+from datetime import timedelta
+
+from django.core import signing
+from django.core.exceptions import ValidationError
+from django.db import IntegrityError
+
+from chatapp.core.errors import Invalid, NotFound
+from chatapp.models import Tenant, User
+from chatapp.models.transactions import writing
+
+FIRST_NAME = "admin"
+WELCOME_VALID_FOR = timedelta(days=7)
+_SALT = "chatapp.accounts.welcome"
+
+
+def add(
+    name: str, tenant: Tenant, *, password: str | None = None, staff: bool = False, superuser: bool = False
+) -> User:
+    """A user with no password cannot sign in, but can hold tokens."""
+    check_name(name)
+    user = User(
+        username=User.normalize_username(name),
+        tenant=tenant,
+        is_staff=staff or superuser,
+        is_superuser=superuser,
+    )
+    user.set_password(password or None)
+    user.save()
+    return user
+
+
+def check_name(name: str, *, of: User | None = None) -> None:
+    name = User.normalize_username(name)
+    try:
+        User._meta.get_field("username").clean(name, None)
+    except ValidationError as error:
+        raise Invalid(f"{name!r} cannot name a user. {' '.join(error.messages)}") from None
+    if User.objects.filter(username__iexact=name).exclude(pk=of.pk if of else None).exists():
+        raise Invalid(f"There is already a user named {name!r}.")
+
+
+def find(name: str) -> User:
+    try:
+        return User.objects.get(username=name)
+    except User.DoesNotExist:
+        raise NotFound(f"There is no user named {name!r}. Create one with `chatapp adduser`.") from None
+
+
+def welcome_key() -> str | None:
+    """The key that creates the first superuser, for as long as there is no user."""
+    return None if User.objects.exists() else signing.TimestampSigner(salt=_SALT, sep=".").sign("first")
+
+
+def welcome(key: str) -> User:
+    used = NotFound("This link has been used or has expired.")
+    try:
+        signing.TimestampSigner(salt=_SALT, sep=".").unsign(key, max_age=WELCOME_VALID_FOR)
+        with writing():
+            if User.objects.exists():
+                raise used
+            return add(FIRST_NAME, Tenant.objects.get_or_create(slug=Tenant.DEFAULT)[0], superuser=True)
+    except (signing.BadSignature, IntegrityError, Invalid):
+        raise used from None

@@ -1,0 +1,52 @@
+"""`/api/v1/`: how requests are authenticated, read and refused. The routes are in `routes`."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import path, re_path
+from django.views.decorators.csrf import csrf_exempt
+from ninja import NinjaAPI
+from ninja.errors import HttpError, ValidationError
+from ninja.parser import Parser
+
+from chatapp.accounts import tokens
+from chatapp.api import credentials, responses, routes
+from chatapp.core import jsontext
+from chatapp.core.errors import Invalid, NotFound
+from chatapp.core.text import shorten
+from chatapp.core.validation import describe_problems
+from chatapp.models import User
+from chatapp.runs.failures import explain
+
+
+class _Json(Parser):
+    def parse_body(self, request: HttpRequest) -> dict[str, Any]:
+        return jsontext.parse_object(request.body)
+
+
+def _authenticate(request: HttpRequest) -> User:
+    return tokens.authenticate(credentials.from_headers(request.headers))
+
+
+def _refuse(request: HttpRequest, failure: Any) -> HttpResponse:
+    if isinstance(failure, ValidationError):
+        # Ninja's locations start with the part of the request, and for a body with its parameter's name.
+        skip = {"body": 2, "query": 1}
+        problems = [(p["loc"][skip.get(p["loc"][0], 0) :] or ["body"], p["msg"]) for p in failure.errors]
+        failure = Invalid(describe_problems(problems))
+    elif isinstance(failure, HttpError):  # It wraps what the parser raised.
+        failure = failure.__cause__ or Invalid(failure.message)
+    return responses.failure(explain(failure))
+
+
+@csrf_exempt
+def _no_such_route(request: HttpRequest) -> HttpResponse:
+    return responses.failure(NotFound(f"There is no route {shorten(request.path, 200)}."))
+
+
+api = NinjaAPI(title="chatapp", version="1", auth=_authenticate, parser=_Json(), openapi_url=None)
+for _kind in (Exception, HttpError, ValidationError):
+    api.add_exception_handler(_kind, _refuse)
+api.add_router("", routes.router)
+
+urlpatterns = [path("v1/", api.urls), re_path("", _no_such_route)]

@@ -1,0 +1,67 @@
+"""`/ws/v1/`."""
+
+import asyncio
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+from dataclasses import replace
+from typing import Any
+from uuid import UUID
+
+from chatapp.accounts import tokens
+from chatapp.api import credentials, feed
+from chatapp.core.errors import Unauthorized
+from chatapp.models import User
+from chatapp.runs.failures import explain
+from chatapp.sockets.consumer import Socket
+
+AUTH_SECONDS = 10.0
+_STRANGERS_FRAME_CHARS = 10_000
+_HOW = 'Authenticate first, with an Authorization header or {"type": "auth", "token": ...}.'
+
+
+class ApiSocket(Socket):
+    _admitted = False
+
+    async def connect(self) -> None:
+        # A refused handshake could not say why.
+        await self.accept()
+        headers = credentials.headers_of(self.scope)
+        self._credentials = credentials.from_headers(headers)
+        if "authorization" not in headers:
+            self.spawn(self._expect_auth())
+            return
+        try:
+            await self.admit()
+        except Exception as failure:
+            await self.turn_away(explain(failure))
+
+    def authenticate(self) -> User:
+        return tokens.authenticate(self._credentials)
+
+    async def admit(self) -> None:
+        await super().admit()
+        self._admitted = True
+
+    async def read(self, text: str | None) -> dict[str, Any]:
+        if not self._admitted and len(text or "") > _STRANGERS_FRAME_CHARS:
+            raise Unauthorized(_HOW)
+        return await super().read(text)
+
+    async def serve(self, frame: dict[str, Any]) -> dict[str, object]:
+        if self._admitted:
+            return await super().serve(frame)
+        if frame.get("type") != "auth" or not isinstance(token := frame.get("token"), str):
+            raise Unauthorized(_HOW)
+        self._credentials = replace(self._credentials, token=token)
+        await self.admit()
+        return {}
+
+    async def feed(self, conversation_id: UUID, after: int | None) -> AsyncGenerator[list[str], None]:
+        async with aclosing(feed.follow(conversation_id, after)) as batches:
+            async for entries in batches:
+                yield [entry.frame for entry in entries]
+
+    async def _expect_auth(self) -> None:
+        await asyncio.sleep(AUTH_SECONDS)
+        if not self._admitted:
+            await self.turn_away(Unauthorized(_HOW))

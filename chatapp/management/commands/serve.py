@@ -1,0 +1,79 @@
+import socket
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import connection
+from django.urls import reverse
+from filelock import FileLock, Timeout
+
+from chatapp.accounts import users
+from chatapp.agents import chat_models
+from chatapp.management import base
+from chatapp.models import User
+from chatapp.runs import leases, service
+from chatapp.server import addresses
+from chatapp.server.progress import ModelProgress
+from chatapp.tools import registry
+
+
+class Command(base.Command):
+    help = "Migrate, resume unfinished runs, and serve."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
+
+    def prepare(self, **options: Any) -> None:
+        alone = connection.vendor == "sqlite"
+        if alone:
+            self._lock_folder()
+        self._listener = addresses.listen(options["host"], options["port"])
+        super().prepare(**options)
+        registry.available()  # A broken tool module is better found now than in someone's answer.
+        if alone:
+            leases.expire_all()
+
+    def handle(self, *, host: str, **options: Any) -> None:
+        from chatapp.asgi import application
+        from chatapp.server.daphne import Server
+
+        settings.ALLOWED_HOSTS += addresses.names_of(host)
+        greeting = self._greeting(host, self._listener)
+        uses_builtin = chat_models.built_in_is_a_default()
+        connection.close()
+
+        async def start() -> None:
+            running = service.start(ModelProgress(self.stdout).show)
+            self.stdout.write(greeting)
+            self.stdout.flush()
+            if uses_builtin:
+                running.builtin.start()
+
+        Server(application, self._listener, on_start=start, on_stop=service.stop).run()
+
+    def _lock_folder(self) -> None:
+        """Held until the process ends, however it ends."""
+        self._lock = FileLock(settings.DATA_DIR / "serve.lock")
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            raise CommandError(
+                f"Another chatapp is already serving {settings.DATA_DIR}. "
+                "Stop it, or give this one a folder of its own with CHATAPP_DATA_DIR."
+            ) from None
+
+    def _greeting(self, host: str, listener: socket.socket) -> str:
+        url = settings.PUBLIC_URL or addresses.url_of(host, listener)
+        lines = [f"chatapp is serving {url}/ from {settings.DATA_DIR}. Stop it with Ctrl+C."]
+        if key := users.welcome_key():
+            link = url + reverse("welcome", args=[key])
+            lines += ["", "Open this link to become its administrator. It works once:", "", f"    {link}", ""]
+        elif (
+            first := User.objects.filter(username=users.FIRST_NAME).first()
+        ) and not first.has_usable_password():
+            lines.append(f"{first} has no password. If you are locked out: chatapp changepassword {first}")
+        if addresses.is_everywhere(host) and not settings.PUBLIC_URL:
+            lines.append("To be reached under a name of your own, set CHATAPP_PUBLIC_URL.")
+        return "\n".join(lines)

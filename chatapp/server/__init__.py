@@ -1,0 +1,1 @@
+"""Daphne, as `chatapp serve` runs it."""

@@ -1,0 +1,138 @@
+"""Daphne with what it lacks: a start and a stop, bounded buffers both ways, and a limit on request bodies."""
+
+import asyncio
+import socket
+import time
+from collections.abc import Callable, Coroutine, Mapping
+from typing import Any
+
+from daphne import server  # isort: skip - it installs the reactor, so it must come before Twisted.
+from daphne.http_protocol import HTTPFactory, WebRequest
+from daphne.ws_protocol import WebSocketProtocol
+from twisted.internet import reactor as _reactor
+from twisted.internet.defer import Deferred
+
+from chatapp.api import responses
+from chatapp.core import limits
+from chatapp.core.errors import TooLarge
+
+reactor: Any = _reactor
+Hook = Callable[[], Coroutine[Any, Any, None]]
+
+UNSENT_BYTES = 2**20
+STALL_SECONDS = 30.0
+UNREAD_FRAMES = 8
+# Above the limit on requests, so that a frame somewhat past it gets `too_large` and the socket stays open.
+FRAME_BYTES = 4 * limits.REQUEST_BYTES
+_RECHECK_SECONDS = 0.02
+
+
+class Server(server.Server):  # type: ignore[misc]
+    def __init__(
+        self, application: object, listener: socket.socket, *, on_start: Hook, on_stop: Hook
+    ) -> None:
+        super().__init__(
+            application,
+            endpoints=["unused"],
+            ready_callable=self._prepare,
+            websocket_timeout=-1,
+            websocket_max_message_size=FRAME_BYTES,
+            websocket_max_frame_size=FRAME_BYTES,
+            server_name="chatapp",
+        )
+        self.endpoints: list[str] = []  # The socket is already open.
+        self._listener = listener
+        self._on_start = on_start
+        self._on_stop = on_stop
+
+    async def handle_reply(self, protocol: Any, message: Mapping[str, Any]) -> None:
+        """Make the sender wait for a slow client, and drop one that has stopped reading."""
+        if (unsent := _unsent(protocol.transport)) > UNSENT_BYTES:
+            await _drain(protocol.transport, unsent)
+        await super().handle_reply(protocol, message)
+
+    def kill_all_applications(self) -> Deferred[None]:
+        return Deferred.fromFuture(asyncio.ensure_future(self._shut_down()))
+
+    def _prepare(self) -> None:
+        self.http_factory = _HTTPFactory(self)
+        self.ws_factory.protocol = _PacedWebSocket
+        reactor.adoptStreamPort(self._listener.fileno(), self._listener.family, self.http_factory)
+        self._listener.close()
+        self._starting = server.twisted_loop.create_task(self._on_start())
+
+    async def _shut_down(self) -> None:
+        await self._on_stop()
+        tasks = [task for about in self.connections.values() if (task := about.get("application_instance"))]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+
+class _PacedWebSocket(WebSocketProtocol):  # type: ignore[misc]
+    """Stops reading from a client that sends faster than its requests are served."""
+
+    _paused = False
+
+    def onMessage(self, payload: bytes, is_binary: bool) -> None:
+        super().onMessage(payload, is_binary)
+        if not self._paused:
+            self._pace()
+
+    def _pace(self) -> None:
+        if self.state == self.STATE_OPEN and self.application_queue.qsize() > UNREAD_FRAMES:
+            self._paused = True
+            self.transport.pauseProducing()
+            reactor.callLater(_RECHECK_SECONDS, self._pace)
+        elif self._paused:
+            self._paused = False
+            self.transport.resumeProducing()
+
+
+class _BoundedRequest(WebRequest):  # type: ignore[misc]
+    """Daphne stores a whole body before Django sees it. Past the limit, this one only counts."""
+
+    _received = 0
+
+    def handleContentChunk(self, data: bytes) -> None:
+        self._received += len(data)
+        if self._received <= limits.REQUEST_BYTES:
+            super().handleContentChunk(data)
+        elif self._received > FRAME_BYTES:
+            self.transport.abortConnection()
+
+    def process(self) -> object:
+        if self._received <= limits.REQUEST_BYTES:
+            return super().process()
+        response = responses.failure(TooLarge(f"A request holds up to {limits.REQUEST_BYTES:,} bytes."))
+        self.request_start = time.time()
+        self.setResponseCode(response.status_code)
+        self.setHeader("Content-Type", response["Content-Type"])
+        self.write(response.content)
+        self.finish()
+        return None
+
+
+class _HTTPFactory(HTTPFactory):  # type: ignore[misc]
+    def buildProtocol(self, addr: object) -> Any:
+        channel = super().buildProtocol(addr)
+        channel.requestFactory = _BoundedRequest
+        return channel
+
+
+def _unsent(transport: Any) -> int:
+    if transport is None or transport.disconnected:
+        return 0
+    return int(len(transport.dataBuffer) - transport.offset + transport._tempDataLen)
+
+
+async def _drain(transport: Any, unsent: int) -> None:
+    progress_at = time.monotonic()
+    while unsent > UNSENT_BYTES:
+        await asyncio.sleep(_RECHECK_SECONDS)
+        before, unsent = unsent, _unsent(transport)
+        if unsent < before:
+            progress_at = time.monotonic()
+        elif time.monotonic() - progress_at > STALL_SECONDS:
+            transport.abortConnection()  # It can resume by its cursor.
+            return

@@ -1,0 +1,85 @@
+"""What clients may ask. An unknown field is refused: a misspelt `conversation_id` must not start a new chat."""
+
+from typing import Annotated, Any
+from uuid import UUID
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from chatapp.core.errors import Invalid
+from chatapp.core.text import shorten
+from chatapp.core.validation import describe
+from chatapp.runs.actions import Question
+
+
+class Request(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+
+class NewMessage(Request):
+    content: str
+    agent: str | None = None
+    client_id: str | None = None
+    no_tools: bool | None = None
+    model: str | None = None
+    instructions: str | None = None
+    attachments: list[Any] | None = None
+    tools: list[Any] | None = None
+
+    def question(self, conversation_id: str | UUID | None) -> Question:
+        for field in ("attachments", "tools"):
+            if getattr(self, field):
+                raise Invalid(f"{field}: not supported in this version.")
+        return Question(
+            content=self.content,
+            conversation_id=conversation_id,
+            client_id=self.client_id,
+            agent=self.agent,
+            model=self.model,
+            instructions=self.instructions,
+            no_tools=bool(self.no_tools),
+        )
+
+
+class Send(NewMessage):
+    conversation_id: str | None = None
+
+
+class Subscribe(Request):
+    conversation_id: str
+    after: Annotated[int, Field(ge=0)] | None = None
+
+
+class Unsubscribe(Request):
+    conversation_id: str
+
+
+class Cancel(Request):
+    run_id: str
+
+
+class Retry(Request):
+    run_id: str
+
+
+class Ping(Request):
+    pass
+
+
+class Auth(Request):
+    token: str
+
+
+_BY_TYPE: dict[str, type[Request]] = {
+    kind.__name__.lower(): kind for kind in (Auth, Send, Subscribe, Unsubscribe, Cancel, Retry, Ping)
+}
+
+
+def parse(frame: dict[str, Any]) -> Request:
+    name = frame.get("type")
+    if not isinstance(name, str) or name not in _BY_TYPE:
+        given = "missing" if name is None else f"{shorten(repr(name), 80)} is unknown"
+        raise Invalid(f"type: {given}. Use one of {', '.join(_BY_TYPE)}.")
+    try:
+        return _BY_TYPE[name].model_validate({k: v for k, v in frame.items() if k not in ("type", "id")})
+    except ValidationError as error:
+        raise Invalid(describe(error)) from None

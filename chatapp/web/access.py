@@ -1,0 +1,44 @@
+"""What every view of the chat page has in common."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, cast
+
+from django.contrib.auth.views import redirect_to_login
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.utils.cache import add_never_cache_headers
+from django_htmx.http import HttpResponseClientRefresh
+from django_htmx.middleware import HtmxDetails
+
+from chatapp.core.errors import ChatError
+from chatapp.models import User
+
+
+class Visit(HttpRequest):
+    user: User
+    htmx: HtmxDetails
+
+
+def signed_in(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Sends a stranger to sign in, and shows a refusal as a page or, to htmx, as text for a toast."""
+
+    @wraps(view)
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        from_htmx = bool(cast(Visit, request).htmx)
+        if not request.user.is_authenticated:
+            return HttpResponseClientRefresh() if from_htmx else redirect_to_login(request.get_full_path())
+        try:
+            response = view(request, **kwargs)
+        except ChatError as error:
+            if from_htmx:
+                return HttpResponse(error.message, status=error.http_status, content_type="text/plain")
+            return problem(request, error.message, error.http_status)
+        add_never_cache_headers(response)
+        return response
+
+    return guarded
+
+
+def problem(request: HttpRequest, message: str, status: int) -> HttpResponse:
+    return render(request, "problem.html", {"message": message}, status=status)

@@ -1,0 +1,104 @@
+"""The chat page and the partials that it fetches."""
+
+from typing import Any
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_http_methods, require_safe
+
+from chatapp.agents import chat_models
+from chatapp.agents import queries as agents
+from chatapp.conversations import queries, snapshots
+from chatapp.core.errors import Invalid, RateLimited, TooLarge
+from chatapp.core.text import clean
+from chatapp.models import Agent, Conversation, Provider
+from chatapp.runs import actions, service
+from chatapp.web import turns
+from chatapp.web.access import Visit, signed_in
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@signed_in
+def page(request: Visit, conversation_id: UUID | None = None) -> HttpResponse:
+    """The form posts here only when the page's scripts are not running."""
+    conversation = queries.find(request.user, conversation_id) if conversation_id else None
+    if request.method != "POST":
+        return render(request, "chat/page.html", _page(request, conversation))
+    content = request.POST.get("content", "").replace("\r\n", "\n")
+    question = actions.Question(
+        content=content, conversation_id=conversation_id, agent=request.POST.get("agent")
+    )
+    try:
+        return redirect("conversation", actions.send(request.user, question).conversation_id)
+    except (Invalid, TooLarge, RateLimited) as error:
+        context = _page(request, conversation) | {"draft": content, "refusal": error.message}
+        return render(request, "chat/page.html", context, status=error.http_status)
+
+
+@require_safe
+@signed_in
+def older(request: Visit, conversation_id: UUID) -> HttpResponse:
+    queries.find(request.user, conversation_id)
+    snapshot = snapshots.take(
+        conversation_id, before=request.GET.get("before", ""), turns=turns.TURNS_AT_ONCE
+    )
+    context = {
+        "turns": turns.arrange(snapshot),
+        "before": snapshot.before,
+        "conversation_id": conversation_id,
+    }
+    return render(request, "chat/turns.html", context | {"is_staff": request.user.is_staff})
+
+
+@require_safe
+@signed_in
+def empty(request: Visit) -> HttpResponse:
+    """The empty state, for another agent."""
+    return render(request, "chat/empty.html", {"agent": _chosen_agent(request)})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@signed_in
+def model(request: Visit) -> HttpResponse:
+    """Which model will answer, and how far it is with starting. A POST has a failed start tried again."""
+    wanted = request.GET.get("conversation")
+    conversation = queries.find(request.user, wanted) if wanted else None
+    if request.method == "POST":
+        service.restart_builtin()
+    return render(request, "chat/model.html", _model(request, _chosen_agent(request), conversation))
+
+
+def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
+    choices = agents.choices(request.user)
+    context: dict[str, Any] = {"agents": choices, "listing": queries.recent(request.user)}
+    name = request.GET.get("agent")
+    if conversation:
+        snapshot = snapshots.take(conversation.id, turns=turns.TURNS_AT_ONCE)
+        name = snapshot.agent
+        context |= {
+            "conversation": snapshot,
+            "current": snapshot.id,
+            "turns": turns.arrange(snapshot),
+            "before": snapshot.before,
+            "waiting": turns.waiting(snapshot),
+            "active_run": turns.active_run(snapshot),
+        }
+    agent = next((agent for agent in choices if agent.name == name), choices[0])
+    return context | _model(request, agent, conversation)
+
+
+def _model(request: Visit, agent: Agent, conversation: Conversation | None) -> dict[str, Any]:
+    chosen = (conversation.model_id if conversation else None) or agent.model_id
+    answering = chat_models.resolve(request.user.tenant_id, chosen)
+    return {
+        "agent": agent,
+        "conversation_id": conversation.id if conversation else "",
+        "model": answering,
+        "builtin": service.builtin_status() if answering.provider.kind == Provider.Kind.BUILT_IN else None,
+        "is_staff": request.user.is_staff,
+    }
+
+
+def _chosen_agent(request: Visit) -> Agent:
+    return agents.find(request.user, clean(request.GET.get("agent", "")))

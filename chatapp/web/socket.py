@@ -1,0 +1,79 @@
+"""`/ws/page/`: the API's requests under the visitor's session, with htmx partials in place of events."""
+
+from collections.abc import AsyncGenerator
+from contextlib import aclosing, suppress
+from urllib.parse import urlsplit
+from uuid import UUID
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.sessions.backends.db import SessionStore
+from django.http import HttpRequest
+from django.http.request import split_domain_port, validate_host
+
+from chatapp.conversations import snapshots
+from chatapp.core import jsontext
+from chatapp.core.errors import NotFound, Unauthorized
+from chatapp.events.hub import hub
+from chatapp.events.replay import Pruned
+from chatapp.models import User
+from chatapp.models.transactions import borrow
+from chatapp.runs.failures import explain
+from chatapp.sockets.consumer import Socket
+from chatapp.web import turns
+from chatapp.web.live import LivePage
+
+
+class PageSocket(Socket):
+    _is_staff = False
+
+    async def connect(self) -> None:
+        headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
+        if not _is_our_page(headers.get("origin", "").lower(), headers.get("host", "").lower()):
+            await self.close()
+            return
+        await self.accept()
+        try:
+            await self.admit()
+        except Exception as failure:
+            await self.turn_away(explain(failure))
+
+    def authenticate(self) -> User:
+        request = HttpRequest()
+        request.session = SessionStore(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
+        user = auth.get_user(request)
+        if not isinstance(user, User):
+            raise Unauthorized("You are signed out.")
+        self._is_staff = user.is_staff
+        return user
+
+    async def feed(self, conversation_id: UUID, after: int | None) -> AsyncGenerator[list[str], None]:
+        cursor = after or 0
+        try:
+            while True:
+                page, seq, redrawn = await borrow(self._open, conversation_id, cursor)
+                if redrawn:
+                    yield [redrawn]
+                with suppress(Pruned):
+                    async with aclosing(hub.follow(conversation_id, seq)) as batches:
+                        async for entries in batches:
+                            if partials := page.apply(entries):
+                                yield [partials]
+        except NotFound:
+            yield [jsontext.dump({"type": "conversation_deleted"})]
+
+    def _open(self, conversation_id: UUID, cursor: int) -> tuple[LivePage, int, str]:
+        snapshot = snapshots.take(conversation_id, turns=turns.TURNS_AT_ONCE)
+        page = LivePage(snapshot, is_staff=self._is_staff)
+        return page, snapshot.seq, page.catch_up(cursor)
+
+
+def _is_our_page(origin: str, host: str) -> bool:
+    """The port counts too: another program on this machine is another site, yet is sent our cookies."""
+    if settings.PUBLIC_URL and origin == settings.PUBLIC_URL:
+        return True
+    with suppress(ValueError):
+        return urlsplit(origin).netloc == host and validate_host(
+            split_domain_port(host)[0], settings.ALLOWED_HOSTS
+        )
+    return False

@@ -1,0 +1,9 @@
+// The chat page. The server draws it; these modules only move, type and connect.
+
+import "./swaps.js";
+import "./composer.js";
+import "./dialogs.js";
+import "./drawer.js";
+import "./heading.js";
+import "./runs.js";
+import "./scroll.js";

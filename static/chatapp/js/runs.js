@@ -1,0 +1,19 @@
+// Stop, Retry and Withdraw.
+
+import { giveBack } from "./composer.js";
+import { chat, request } from "./socket.js";
+import { OFFLINE, toast } from "./toast.js";
+
+chat.addEventListener("click", async ({ target }) => {
+  const button = target.closest("[data-request]");
+  if (!button) return;
+  const withdrawn = "withdraw" in button.dataset && button.closest(".pending").querySelector(".bubble").textContent;
+  button.disabled = true;
+  const reply = await request({ type: button.dataset.request, run_id: button.dataset.run });
+  if (reply?.type !== "ok") {
+    button.disabled = false;
+    toast(reply?.message ?? OFFLINE);
+  } else if (withdrawn && reply.status === "cancelled") {
+    giveBack(withdrawn);
+  }
+});

@@ -1,0 +1,23 @@
+// Telling the user that something was refused.
+
+const SHOWN_MS = 10_000;
+export const OFFLINE = "The server cannot be reached right now.";
+
+const element = document.getElementById("toast");
+let timer;
+
+export function toast(message, { stay = false } = {}) {
+  element.textContent = message;
+  element.hidden = !message;
+  clearTimeout(timer);
+  if (!stay) timer = setTimeout(() => (element.hidden = true), SHOWN_MS);
+}
+
+document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
+  const isPlain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
+  toast(isPlain ? xhr.responseText : "That did not work. Reload the page and try again.");
+});
+
+document.addEventListener("htmx:sendError", ({ detail }) => {
+  if (detail.requestConfig.triggeringEvent?.isTrusted) toast(OFFLINE);
+});

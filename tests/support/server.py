@@ -1,0 +1,100 @@
+"""A real `chatapp serve`, in a process of its own."""
+
+import os
+import queue
+import re
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+from tests.support.model_server import NAME
+
+ROOT = Path(__file__).parent.parent.parent
+PASSWORD = "correct horse battery"
+
+
+class Installation:
+    """A data folder, its commands and at most one server."""
+
+    def __init__(self, folder, model=None, *, program=None, **variables):
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("CHATAPP_", "DJANGO_"))}
+        endpoint = {"CHATAPP_MODEL_BASE_URL": model.url, "CHATAPP_MODEL": NAME} if model else {}
+        self.env = inherited | {"CHATAPP_DATA_DIR": str(folder), "CHATAPP_LOCAL_MODEL": "off"}
+        self.env |= endpoint | variables
+        self.program = program or [sys.executable, str(ROOT / "manage.py")]
+        self.cwd = folder.parent
+        self.process = None
+        self.port = 0
+        self.output = []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *exception):
+        if self.process:
+            self.kill()
+        print("".join(self.output))  # Shown if the test fails.
+
+    def run(self, *arguments, check=True):
+        result = subprocess.run(
+            [*self.program, *map(str, arguments)],
+            env=self.env,
+            cwd=self.cwd,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            timeout=90,
+        )
+        assert result.returncode == 0 or not check, result.stderr
+        return result
+
+    def add_user(self, name, *options):
+        """Returns an API token."""
+        self.run("adduser", name, "--password", PASSWORD, *options)
+        return self.run("addtoken", name).stdout.strip()
+
+    def start(self):
+        """A restart keeps the port, so that open pages find their way back."""
+        self.process = subprocess.Popen(
+            [*self.program, "serve", "--port", str(self.port)],
+            env=self.env,
+            cwd=self.cwd,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self._lines = queue.Queue()
+        self._reader = threading.Thread(target=self._read, args=[self.process, self._lines], daemon=True)
+        self._reader.start()
+        self.url = self.printed(r"serving (http\S+)/")[1]
+        self.port = int(self.url.rpartition(":")[2])
+        return self
+
+    def printed(self, pattern, timeout=90):
+        """Wait for a later line of the server's output that matches."""
+        while (line := self._lines.get(timeout=timeout)) is not None:
+            if match := re.search(pattern, line):
+                return match
+        raise AssertionError(f"The server ended without printing {pattern!r}:\n{''.join(self.output)}")
+
+    def kill(self):
+        self.process.kill()
+        return self._wait()
+
+    def stop(self):
+        self.process.terminate()
+        return self._wait()
+
+    def _wait(self):
+        process, self.process = self.process, None
+        status = process.wait(30)
+        self._reader.join(10)
+        return status
+
+    def _read(self, process, lines):
+        with process.stdout:
+            for line in process.stdout:
+                self.output.append(line)
+                lines.put(line)
+        lines.put(None)
