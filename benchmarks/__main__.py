@@ -1,0 +1,55 @@
+"""Measure the server against its targets, on loopback and in scratch folders. Takes about three minutes.
+
+Exits with 1 if a target is missed or an answer does not arrive whole.
+To see where the time goes, run `python -m benchmarks.profile`.
+"""
+
+from argparse import Namespace
+from collections.abc import Iterator
+
+from benchmarks import report
+from benchmarks.answers import SHAPES
+from benchmarks.failure import exit_with
+from benchmarks.installation import Installation, installed
+from benchmarks.options import parser_for, positive
+from benchmarks.parts import length, memory, relay
+
+PARTS = ("relay", "length", "memory")
+
+
+def main() -> int:
+    options = _options()
+    print(f"{report.hardware()}; {'PostgreSQL (its CPU not counted)' if options.database_url else 'SQLite'}")
+    print(report.HEADER, flush=True)
+    verdicts = []
+    with installed(options.database_url) as installation:
+        for line in _lines(installation, options):
+            print(line, flush=True)
+            if isinstance(line, report.Row) and line.met is not None:
+                verdicts.append(line.met)
+    print(f"{sum(verdicts)} of {len(verdicts)} targets met. Every answer arrived whole.")
+    return 0 if all(verdicts) else 1
+
+
+def _options() -> Namespace:
+    parser = parser_for("benchmarks", __doc__)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: all")
+    parser.add_argument(
+        "--shapes", nargs="+", choices=SHAPES, default=[*SHAPES], help="for length; default: all"
+    )
+    parser.add_argument("--streams", type=positive, help="answers at once; default: 20, and 8 for length")
+    parser.add_argument("--rounds", type=positive, help="default: 3 for relay, 1 for length")
+    return parser.parse_args()
+
+
+def _lines(installation: Installation, options: Namespace) -> Iterator[report.Line]:
+    if "relay" in options.parts:
+        yield from relay.measure(installation, options.streams or 20, options.rounds or 3)
+    if "length" in options.parts:
+        yield from length.measure(installation, options.shapes, options.streams or 8, options.rounds or 1)
+    if "memory" in options.parts:
+        yield from memory.measure(installation, options.streams or 20)
+
+
+if __name__ == "__main__":
+    exit_with(main)

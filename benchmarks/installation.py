@@ -1,0 +1,61 @@
+"""A chatapp in a scratch folder, with one user and a mock model, set up by its own commands."""
+
+import os
+import secrets
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager
+from dataclasses import dataclass
+
+from benchmarks import mock_model
+from benchmarks.database import scratch_database
+from benchmarks.failure import Failure
+from benchmarks.processes import ROOT, Server, serving
+
+USER = "benchmark"
+_SERVE = ("manage.py", "serve", "--port", "0")
+
+
+@dataclass(frozen=True)
+class Installation:
+    env: Mapping[str, str]
+    model_url: str
+    password: str
+    token: str
+
+    def serve(self) -> AbstractContextManager[Server]:
+        endpoint = {"CHATAPP_MODEL_BASE_URL": self.model_url, "CHATAPP_MODEL": mock_model.NAME}
+        return serving(*_SERVE, env={**self.env, **endpoint})
+
+    def serve_built_in(self, model_path: str) -> AbstractContextManager[Server]:
+        return serving(*_SERVE, env={**self.env, "CHATAPP_LOCAL_MODEL": model_path})
+
+    def serve_bare_relay(self) -> AbstractContextManager[Server]:
+        return serving("-m", "benchmarks.bare_relay", self.model_url)
+
+
+@contextmanager
+def installed(database_url: str | None) -> Iterator[Installation]:
+    with ExitStack() as stack:
+        env = {key: value for key, value in os.environ.items() if not key.startswith(("CHATAPP_", "DJANGO_"))}
+        env["CHATAPP_DATA_DIR"] = stack.enter_context(
+            tempfile.TemporaryDirectory(prefix="chatapp-benchmark-")
+        )
+        if database_url:
+            env["CHATAPP_DATABASE_URL"] = stack.enter_context(scratch_database(database_url))
+        password = secrets.token_hex()
+        _manage(env, "adduser", USER, "--superuser", "--password", password)
+        token = _manage(env, "addtoken", USER)
+        model = stack.enter_context(serving("-m", "benchmarks.mock_model"))
+        yield Installation(env, f"{model.url}/v1", password, token)
+
+
+def _manage(env: Mapping[str, str], command: str, *arguments: str) -> str:
+    result = subprocess.run(
+        [sys.executable, "manage.py", command, *arguments], cwd=ROOT, env=env, capture_output=True, text=True
+    )
+    if result.returncode:
+        raise Failure(f"{command}: {result.stderr}")
+    return result.stdout.strip()

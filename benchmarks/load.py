@@ -1,0 +1,134 @@
+"""One round: many new conversations at once through one door, and what they cost its server."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import dataclass, replace
+
+import aiohttp
+
+from benchmarks.answers import OPENING, Answer
+from benchmarks.doors import Door
+from benchmarks.failure import Failure
+
+SETTLE_SECONDS = 0.25
+"""Waited before a round, so that connecting does not count, and after it, so that finishing does."""
+PATIENCE_SECONDS = 90
+
+
+@dataclass(frozen=True)
+class Reply:
+    frames: Sequence[str]
+    first_token_seconds: float | None
+
+
+@dataclass(frozen=True)
+class Round:
+    answer: Answer
+    replies: Sequence[Reply]
+    cpu_seconds: float
+    cpu_by_tenth: Sequence[float]
+    """The seconds spent in each tenth of the time that the model takes over an answer."""
+
+    @property
+    def cpu_ms_per_answer(self) -> float:
+        return 1000 * self.cpu_seconds / len(self.replies)
+
+    @property
+    def cpu_ms_per_1000_tokens(self) -> float:
+        return 1000 * self.cpu_ms_per_answer / self.answer.length
+
+    @property
+    def bytes_per_answer(self) -> float:
+        return sum(len(frame.encode()) for reply in self.replies for frame in reply.frames) / len(
+            self.replies
+        )
+
+    @property
+    def frames_per_answer(self) -> float:
+        return sum(len(reply.frames) for reply in self.replies) / len(self.replies)
+
+
+def run(door: Door, answer: Answer, streams: int) -> Round:
+    """Each stream gets a text of its own. They are checked afterwards, to leave the CPU to the server."""
+    answers = [replace(answer, seed=answer.seed * streams + stream) for stream in range(streams)]
+    result = asyncio.run(_measure(door, answers))
+    for asked, reply in zip(answers, result.replies, strict=True):
+        if not door.shows(reply.frames, asked.text()):
+            raise Failure(f"{door.name}: the answer to {asked.prompt!r} did not arrive whole.")
+    return result
+
+
+def warm_up(door: Door, streams: int) -> None:
+    """Have the server import, compile and connect all that an answer needs."""
+    run(door, Answer(rate=400), streams)
+
+
+def ask_once(door: Door, prompt: str) -> Reply:
+    """For a real model, whose text cannot be known."""
+
+    async def converse() -> Reply:
+        async with _connected(door, 1, PATIENCE_SECONDS) as [socket]:
+            return await _ask(door, socket, prompt)
+
+    return asyncio.run(converse())
+
+
+async def _measure(door: Door, answers: Sequence[Answer]) -> Round:
+    seconds = answers[0].seconds
+    async with _connected(door, len(answers), seconds + PATIENCE_SECONDS) as sockets:
+        await asyncio.sleep(SETTLE_SECONDS)
+        start = door.server.cpu_seconds()
+        tenths, replies = await asyncio.gather(
+            _cpu_by_tenth(door, seconds),
+            asyncio.gather(*(_ask(door, s, a.prompt) for s, a in zip(sockets, answers, strict=True))),
+        )
+        await asyncio.sleep(SETTLE_SECONDS)
+        return Round(answers[0], replies, door.server.cpu_seconds() - start, tenths)
+
+
+async def _cpu_by_tenth(door: Door, seconds: float) -> list[float]:
+    tenths = []
+    for _ in range(10):
+        before = door.server.cpu_seconds()
+        await asyncio.sleep(seconds / 10)
+        tenths.append(door.server.cpu_seconds() - before)
+    return tenths
+
+
+@asynccontextmanager
+async def _connected(
+    door: Door, count: int, timeout: float
+) -> AsyncIterator[list[aiohttp.ClientWebSocketResponse]]:
+    try:
+        async with AsyncExitStack() as stack, asyncio.timeout(timeout):
+            http = await stack.enter_async_context(
+                aiohttp.ClientSession(door.server.url, connector=aiohttp.TCPConnector(limit=0))
+            )
+            yield [
+                await stack.enter_async_context(http.ws_connect(door.path, headers=door.headers))
+                for _ in range(count)
+            ]
+    except TimeoutError:
+        raise Failure(f"{door.name}: the answers had not ended after {timeout:.0f} seconds.") from None
+    except (aiohttp.ClientError, OSError) as error:
+        raise Failure(f"{door.name}: {error}") from None
+
+
+async def _ask(door: Door, socket: aiohttp.ClientWebSocketResponse, prompt: str) -> Reply:
+    frames: list[str] = []
+    first_token_seconds = None
+    asked_at = time.monotonic()
+    await socket.send_json({"type": "send", "id": 1, "content": prompt, "client_id": uuid.uuid4().hex})
+    while not (frames and door.is_last(frames[-1])):
+        message = await socket.receive()
+        if message.type is not aiohttp.WSMsgType.TEXT:
+            raise Failure(f"{door.name}: a socket closed in mid-answer, with code {socket.close_code}.")
+        frames.append(message.data)
+        if first_token_seconds is None and OPENING in message.data:
+            first_token_seconds = time.monotonic() - asked_at
+    if not door.has_completed(frames):
+        raise Failure(f"{door.name}: the answer to {prompt!r} ended with {frames[-1][-1000:]}")
+    return Reply(frames, first_token_seconds)
