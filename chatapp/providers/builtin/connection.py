@@ -5,7 +5,7 @@ from contextlib import aclosing
 from dataclasses import replace
 
 from chatapp.engine.messages import UserMessage
-from chatapp.engine.model import ModelError, Output, Parameters, Request, Text, Thinking
+from chatapp.engine.model import ModelError, Output, Parameters, Reply, Request, Text, Thinking
 from chatapp.providers.builtin.profiles import profile_for
 from chatapp.providers.builtin.protocol import Job, Listening
 from chatapp.providers.builtin.status import CannotRun
@@ -38,7 +38,8 @@ class Connection:
                 "Use an agent without tools, or another model."
             )
         parameters = profile_for(self.name).fill(request.parameters)
-        return self._model.stream(replace(request, parameters=parameters))
+        history = [_with_failures_marked(item) for item in request.history]
+        return self._model.stream(replace(request, history=history, parameters=parameters))
 
     async def check(self) -> None:
         """Make a first short request, since a model may load and still be unable to answer."""
@@ -52,3 +53,14 @@ class Connection:
             raise CannotRun(f"It failed a first short request. {error}") from None
         if not any(isinstance(output, Text | Thinking) and output.text.strip() for output in outputs):
             raise CannotRun("It gave an empty answer to a first short request.")
+
+
+def _with_failures_marked(item: UserMessage | Reply) -> UserMessage | Reply:
+    """The wire format has no flag for a failed call, and a small model takes an error for the answer."""
+    if isinstance(item, UserMessage):
+        return item
+    calls = (
+        replace(call, content=f"Error: {call.content}") if call.status == "failed" else call
+        for call in item.calls
+    )
+    return replace(item, calls=tuple(calls))

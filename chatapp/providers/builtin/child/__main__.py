@@ -1,6 +1,8 @@
 """Does the job that the server writes to standard input, and lives until that closes."""
 
+import ctypes
 import os
+import signal
 import sys
 import threading
 
@@ -9,12 +11,16 @@ from chatapp.providers.builtin.child.serve import serving
 from chatapp.providers.builtin.protocol import JOB, REPORT, Failure, Progress, Report
 from chatapp.providers.builtin.status import CannotRun
 
+PR_SET_PDEATHSIG = 1
+
 
 def main() -> None:
-    line = sys.stdin.buffer.readline()
+    if sys.platform == "linux":
+        # llama.cpp holds the interpreter's lock while it loads, which would keep the watcher waiting.
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, ctypes.c_ulong(signal.SIGKILL))
+    job = JOB.validate_json(sys.stdin.buffer.readline())
     watcher = threading.Thread(target=_exit_with_the_server, daemon=True)
     watcher.start()
-    job = JOB.validate_json(line)
 
     # Whatever a library prints joins the log, and cannot be taken for a report.
     reports = os.fdopen(os.dup(sys.stdout.fileno()), "wb", buffering=0)

@@ -14,7 +14,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from huggingface_hub import constants, get_hf_file_metadata, get_session, hf_hub_url, model_info
+from huggingface_hub import HfApi, constants, get_hf_file_metadata, get_session, hf_hub_url
 from huggingface_hub.errors import HfHubHTTPError, OfflineModeIsEnabled
 from huggingface_hub.utils import build_hf_headers, hf_raise_for_status  # type: ignore[attr-defined]
 
@@ -33,7 +33,7 @@ _NOT_A_WHOLE_MODEL = re.compile(r"-\d{5}-of-\d{5}\.gguf$|mmproj")
 def choose_file(repo: str) -> str:
     """The repository's GGUF file or, failing that, its weights to convert."""
     with _explained(repo):
-        listing = model_info(repo, timeout=min(constants.HF_HUB_ETAG_TIMEOUT, MAX_SILENCE_SECONDS))
+        listing = HfApi().model_info(repo, timeout=min(constants.HF_HUB_ETAG_TIMEOUT, MAX_SILENCE_SECONDS))
     names = sorted(file.rfilename for file in listing.siblings or ())
     models = [name for name in names if name.endswith(".gguf") and not _NOT_A_WHOLE_MODEL.search(name)]
     usual = [name for kind in QUANTISATIONS for name in models if kind in name.lower()]

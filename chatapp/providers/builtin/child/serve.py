@@ -24,7 +24,11 @@ def serving(job: Job) -> Iterator[Listening]:
     params = xllamacpp.CommonParams()
     _set_model(params, job)
     _close_to_others(params, job.api_key)
-    server = xllamacpp.Server(params)  # It serves for as long as this reference lives.
+    try:
+        server = xllamacpp.Server(params)  # It serves for as long as this reference lives.
+    except RuntimeError:
+        # The cause is in llama.cpp's own last lines, which a traceback would crowd out.
+        raise SystemExit("Failed to load model.") from None
     properties = _properties(server.listening_address, job.api_key)
     yield Listening(
         server.listening_address,
