@@ -13,8 +13,8 @@ from chatapp.conversations import queries, snapshots
 from chatapp.core.errors import Invalid, RateLimited, TooLarge
 from chatapp.core.text import clean
 from chatapp.models import Agent, Conversation, Provider
+from chatapp.rendering import turns
 from chatapp.runs import actions, service
-from chatapp.web import turns
 from chatapp.web.access import Visit, signed_in
 
 

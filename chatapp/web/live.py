@@ -12,10 +12,9 @@ from django.utils.safestring import SafeString
 from chatapp.conversations.snapshots import Snapshot
 from chatapp.events import messages, types
 from chatapp.events.records import MessageRecord, RunRecord
-from chatapp.rendering import swaps
+from chatapp.rendering import swaps, turns
 from chatapp.rendering.stream import MarkdownStream
-from chatapp.web import turns
-from chatapp.web.turns import Answer, Shown, Turn
+from chatapp.rendering.turns import Answer, Shown, Turn
 
 
 @dataclass

@@ -18,9 +18,9 @@ from chatapp.events.hub import hub
 from chatapp.events.replay import Pruned
 from chatapp.models import User
 from chatapp.models.transactions import borrow
+from chatapp.rendering import turns
 from chatapp.runs.failures import explain
 from chatapp.sockets.consumer import Socket
-from chatapp.web import turns
 from chatapp.web.live import LivePage
 
 
