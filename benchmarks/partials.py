@@ -72,7 +72,9 @@ def _apply(partial: Element, target: Element) -> None:
     match partial.attributes["data-swap"]:
         case "append":
             for _ in range(int(partial.attributes.get("data-depth", 0))):
-                target = target.elements()[-1]
+                if not (inner := target.elements()):
+                    raise Failure("page: a partial adds to an element that never arrived.")
+                target = inner[-1]
             for node in partial.children:
                 target.append(node)
         case "erase":
