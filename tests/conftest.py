@@ -8,8 +8,10 @@ from django.core.cache import cache
 from chatapp.accounts import users
 from chatapp.agents import defaults
 from chatapp.engine import agent
+from chatapp.models import Agent
 from chatapp.runs import service
 from tests.support import tools
+from tests.support.api import Api
 from tests.support.model_server import NAME, ScriptedModel
 from tests.support.postgres import postgres
 from tests.support.server import PASSWORD, Installation
@@ -89,3 +91,23 @@ def install(tmp_path, postgres_server):
     """Makes an `Installation` on an empty folder and database."""
     database = {"CHATAPP_DATABASE_URL": postgres_server.new_database()} if postgres_server else {}
     return lambda *args, **variables: Installation(tmp_path / "data", *args, **database | variables)
+
+
+@pytest.fixture
+def api(owner, endpoint):
+    """The owner's API. Their assistant has the test tools too."""
+    Agent.objects.filter(tenant=owner.tenant).update(
+        tools=["calculate", "current_time", "echo", "look", "pay"]
+    )
+    return Api(owner)
+
+
+@pytest.fixture
+async def socket(served, api):
+    async with api.socket() as opened:
+        yield opened
+
+
+@pytest.fixture
+def latch(tmp_path):
+    return tools.Latch(tmp_path / "latch")

@@ -37,7 +37,8 @@ def check_name(name: str, *, of: User | None = None) -> None:
         User._meta.get_field("username").clean(name, None)
     except ValidationError as error:
         raise Invalid(f"{name!r} cannot name a user. {' '.join(error.messages)}") from None
-    if User.objects.filter(username__iexact=name).exclude(pk=of.pk if of else None).exists():
+    others = User.objects.exclude(pk=of.pk) if of else User.objects.all()
+    if others.filter(username__iexact=name).exists():
         raise Invalid(f"There is already a user named {name!r}.")
 
 

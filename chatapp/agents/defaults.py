@@ -7,11 +7,17 @@ from chatapp.models import Agent, Tenant
 
 _ASSISTANT = {
     "description": "A general assistant that can calculate and tell the time.",
-    # Short, because the built-in model reads its prompt slowly.
-    "instructions": "You are a helpful assistant.",
+    # The smallest built-in model reads slowly and is easily led astray: try any change on it.
+    "instructions": (
+        "You are a helpful assistant. Use a tool for arithmetic and for the current time or date. "
+        "Answer everything else yourself."
+    ),
     "tools": ["calculate", "current_time"],
     "examples": [
-        "Say 'Let me check.' and then use the calculate tool for 1234 * 567.",
+        "What is 1234 * 567?",
+        "What time is it in Tokyo?",
+        "What is 18% of 2450?",
+        "Write a haiku about rain.",
     ],
 }
 

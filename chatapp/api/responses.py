@@ -6,7 +6,7 @@ from typing import Any
 from django.http import HttpResponse
 
 from chatapp.core import jsontext
-from chatapp.core.errors import ChatError, Unauthorized
+from chatapp.core.errors import ChatError, Invalid, Unauthorized
 
 Scope = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
@@ -22,6 +22,13 @@ def failure(error: ChatError) -> HttpResponse:
     response = success({"error": {"code": error.code, "message": error.message}}, error.http_status)
     if isinstance(error, Unauthorized):
         response["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def wrong_method(allowed: str) -> HttpResponse:
+    response = failure(Invalid(f"This route takes only {allowed}."))
+    response.status_code = 405
+    response["Allow"] = allowed
     return response
 
 

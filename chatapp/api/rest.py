@@ -1,5 +1,7 @@
 """`/api/v1/`: how requests are authenticated, read and refused. The routes are in `routes`."""
 
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -39,6 +41,17 @@ def _refuse(request: HttpRequest, failure: Any) -> HttpResponse:
     return responses.failure(explain(failure))
 
 
+def _naming_wrong_methods(view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+    """Ninja answers these itself, and not in JSON."""
+
+    @wraps(view)
+    def answer(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+        response = view(request, **kwargs)
+        return responses.wrong_method(response["Allow"]) if response.status_code == 405 else response
+
+    return answer
+
+
 @csrf_exempt
 def _no_such_route(request: HttpRequest) -> HttpResponse:
     return responses.failure(NotFound(f"There is no route {shorten(request.path, 200)}."))
@@ -49,4 +62,7 @@ for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
 api.add_router("", routes.router)
 
-urlpatterns = [path("v1/", api.urls), re_path("", _no_such_route)]
+for _route in (_urls := api.urls)[0]:
+    _route.callback = _naming_wrong_methods(_route.callback)
+
+urlpatterns = [path("v1/", _urls), re_path("", _no_such_route)]

@@ -19,12 +19,13 @@ KEEP_ALIVE_SECONDS = 15.0
 
 
 async def events(scope: Scope, receive: Receive, send: Send) -> None:
+    if scope["method"] != "GET":
+        await responses.deliver(send, responses.wrong_method("GET"))
+        return
     headers = credentials.headers_of(scope)
     caller = credentials.from_headers(headers)
     try:
         user = await borrow(tokens.authenticate, caller)
-        if scope["method"] != "GET":
-            raise Invalid("This route takes only GET.")
         query = parse_qs(scope["query_string"].decode("latin-1"))
         after = _cursor(headers.get("last-event-id") or query.get("after", [""])[0])
         wanted = scope["url_route"]["kwargs"]["conversation_id"]

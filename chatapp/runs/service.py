@@ -6,10 +6,12 @@ from collections.abc import Callable
 
 from django.conf import settings
 
+from chatapp.agents import assembly
 from chatapp.core.http import close_sessions
 from chatapp.events import pruning
 from chatapp.events.hub import hub
 from chatapp.events.journal import Journal
+from chatapp.models import Agent
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel, Status
 from chatapp.runs.runner import Runner
@@ -27,13 +29,19 @@ class Service:
         # In the order in which they stop: the runner needs the journal to hand its runs over.
         jobs = Runner(journal, self.builtin).run(), journal.run(), hub.run(), _prune_now_and_then()
         self._tasks = [asyncio.create_task(job) for job in jobs]
+        self._warming: list[asyncio.Task[None]] = []
 
     @property
     def healthy(self) -> bool:
         return not any(task.done() for task in self._tasks)
 
+    def start_builtin(self, agent: Agent) -> None:
+        """Ahead of the first question, and with the prompt of the agent that is likely to get it."""
+        specs = [tool.spec for tool in assembly.tools_of(agent)]
+        self._warming = [asyncio.create_task(self.builtin.warm(agent.instructions, specs))]
+
     async def stop(self) -> None:
-        for task in self._tasks:
+        for task in self._warming + self._tasks:
             task.cancel()
             await asyncio.wait([task])
         await self.builtin.stop()

@@ -1,4 +1,4 @@
-"""What clients may ask. An unknown field is refused: a misspelt `conversation_id` must not start a new chat."""
+"""What clients may ask. Unknown fields are refused: a misspelt `conversation_id` must not start a chat."""
 
 from typing import Annotated, Any
 from uuid import UUID

@@ -27,7 +27,8 @@ class FirstPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
 
     def save(self, commit: bool = True) -> User:
         self.user.username = self.cleaned_data["username"]
-        return super().save(commit)
+        user: User = super().save(commit)
+        return user
 
 
 @require_GET

@@ -15,7 +15,8 @@ from tests.support.needs import missing
 
 def smollm2():
     """A value for CHATAPP_LOCAL_MODEL. The model is fetched once, and kept in the user's cache folder."""
-    [source] = sources_for(FALLBACK, default_cache())
+    # Not where the product looks, which would then never try to fetch its larger default.
+    [source] = sources_for(FALLBACK, default_cache().with_name("test-models"))
     try:
         obtain(source, lambda progress: None)
     except CannotRun as error:

@@ -9,9 +9,9 @@ from django.urls import reverse
 from filelock import FileLock, Timeout
 
 from chatapp.accounts import users
-from chatapp.agents import chat_models
+from chatapp.agents import chat_models, defaults
 from chatapp.management import base
-from chatapp.models import User
+from chatapp.models import Tenant, User
 from chatapp.runs import leases, service
 from chatapp.server import addresses
 from chatapp.server.progress import ModelProgress
@@ -42,6 +42,7 @@ class Command(base.Command):
         settings.ALLOWED_HOSTS += addresses.names_of(host)
         greeting = self._greeting(host, self._listener)
         uses_builtin = chat_models.built_in_is_a_default()
+        assistant = defaults.assistant(defaults.tenant(Tenant.DEFAULT).pk)
         connection.close()
 
         async def start() -> None:
@@ -49,7 +50,7 @@ class Command(base.Command):
             self.stdout.write(greeting)
             self.stdout.flush()
             if uses_builtin:
-                running.builtin.start()
+                running.start_builtin(assistant)
 
         Server(application, self._listener, on_start=start, on_stop=service.stop).run()
 

@@ -10,10 +10,7 @@ chat.addEventListener("click", async ({ target }) => {
   const withdrawn = "withdraw" in button.dataset && button.closest(".pending").querySelector(".bubble").textContent;
   button.disabled = true;
   const reply = await request({ type: button.dataset.request, run_id: button.dataset.run });
-  if (reply?.type !== "ok") {
-    button.disabled = false;
-    toast(reply?.message ?? OFFLINE);
-  } else if (withdrawn && reply.status === "cancelled") {
-    giveBack(withdrawn);
-  }
+  button.disabled = false;
+  if (reply?.type !== "ok") toast(reply?.message ?? OFFLINE);
+  else if (withdrawn && reply.status === "cancelled") giveBack(withdrawn);
 });

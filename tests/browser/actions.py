@@ -1,0 +1,37 @@
+"""What a person does and sees on the chat page."""
+
+from playwright.async_api import expect
+
+_MESSAGES = """elements => elements.map(e => [
+    e.dataset.phase ?? e.dataset.role, e.dataset.status, (e.querySelector(".prose, .tool-name") ?? e).textContent.trim()
+])"""
+# Ids and text, without the white space between tags.
+_OUTLINE = """() => (function outline(node) {
+    if (node instanceof Text) return node.data.trim() ? [node.data.trim()] : [];
+    const attributes = [...node.attributes].filter(a => a.name !== "class" || a.value).map(a => `${a.name}=${a.value}`);
+    return [`<${node.localName} ${attributes.sort()}>`, ...[...node.childNodes].flatMap(outline)];
+})(document.getElementById("thread"))"""
+
+
+async def say(page, text):
+    await page.fill("textarea[name=content]", text)
+    await page.press("textarea[name=content]", "Enter")
+
+
+async def settled(page, runs=1):
+    await expect(page.locator(".run")).to_have_count(runs)
+    await expect(page.locator(".working")).to_have_count(0)
+
+
+async def messages(page):
+    return [tuple(row) for row in await page.locator("[data-message-id]").evaluate_all(_MESSAGES)]
+
+
+def answer(page):
+    return page.locator("[data-role=assistant] .prose").last
+
+
+async def assert_a_reload_shows_the_same(page):
+    live = await page.evaluate(_OUTLINE)
+    await page.reload()
+    assert await page.evaluate(_OUTLINE) == live

@@ -1,0 +1,126 @@
+"""Typing, reading and finding one's way."""
+
+import pytest
+from playwright.async_api import expect
+
+from chatapp.rendering.turns import TURNS_AT_ONCE
+from tests.browser.actions import answer, assert_a_reload_shows_the_same, messages, say, settled
+from tests.support import sockets
+from tests.support.model_server import Gate
+
+pytestmark = pytest.mark.asyncio(loop_scope="package")
+
+TOP = "document.getElementById('scroller').scrollTop"
+AT_THE_END = "(s => s.scrollHeight - s.scrollTop - s.clientHeight < 2)(document.getElementById('scroller'))"
+
+
+async def test_only_a_plain_enter_sends_and_the_box_grows(page):
+    box = page.locator("textarea[name=content]")
+    one_line = (await box.bounding_box())["height"]
+    await box.press("Enter")
+    await box.fill("にほん")
+    await box.dispatch_event("keydown", {"key": "Enter", "isComposing": True})
+    await box.press("Shift+Enter")
+    await box.press_sequentially("two")
+    assert (await box.bounding_box())["height"] > one_line
+    await box.press("Enter")
+    await settled(page)
+    assert (await messages(page))[0][2] == "にほん\ntwo"
+
+
+async def test_a_draft_survives_a_reload_and_a_refusal(page):
+    box = page.locator("textarea[name=content]")
+    await box.fill("Not finished")
+    await page.reload()
+    await expect(box).to_have_value("Not finished")
+    await page.locator("select").evaluate("picker => picker.selectedOptions[0].value = 'gone'")
+    await box.press("Enter")
+    await expect(page.get_by_role("alert")).to_contain_text("no agent named 'gone'")
+    await expect(box).to_have_value("Not finished")
+
+
+async def test_new_text_moves_neither_a_reader_above_nor_their_selection(page, model):
+    lines = [f"Paragraph {n}.\n\n" for n in range(60)]
+    model.reply(
+        *lines, "The open one", first := Gate(), " goes on.\n\n", *lines, second := Gate(), *lines, "End."
+    )
+    await say(page, "Much, please.")
+    await expect(answer(page)).to_contain_text("The open one")
+    await page.wait_for_function(f"() => {AT_THE_END}")
+    await page.evaluate(f"{TOP} = 300")
+    await page.get_by_text("The open one").evaluate(
+        "p => getSelection().setBaseAndExtent(p.firstChild, 4, p.firstChild, 8)"
+    )
+    first.open()
+    await expect(page.get_by_text("Paragraph 59.")).to_have_count(2)
+    assert await page.evaluate(f"[{TOP}, getSelection().toString()]") == [300, "open"]
+
+    await page.evaluate("getSelection().removeAllRanges()")
+    await page.get_by_role("button", name="Go to the latest").click()
+    second.open()
+    await settled(page)
+    await page.wait_for_function(f"() => {AT_THE_END}")
+
+
+async def test_older_history_loads_on_scrolling_up_and_keeps_the_place(page, server):
+    async with sockets.over_tcp(server.url, server.token) as socket:
+        first = await socket.ask("Question 0")
+        for number in range(1, TURNS_AT_ONCE + 5):
+            await socket.ask(f"Question {number}", first)
+    await page.goto(f"{server.url}/c/{first['conversation_id']}/")
+    await expect(page.locator(".turn")).to_have_count(TURNS_AT_ONCE)
+    await page.evaluate(f"{TOP} = 0")
+    await expect(page.locator(".turn")).to_have_count(TURNS_AT_ONCE + 5)
+    await expect(page.get_by_text("Question 5", exact=True)).to_be_in_viewport()
+    asked = await page.locator("[data-role=user]").all_text_contents()
+    assert asked == [f"Question {number}" for number in range(TURNS_AT_ONCE + 5)]
+
+
+async def test_choosing_an_agent(page, model):
+    await page.get_by_label("Agent").select_option("poet")
+    await expect(page.get_by_text("Answers in verse.")).to_be_visible()
+    await say(page, "Go.")
+    await settled(page)
+    await page.reload()
+    await expect(page.get_by_label("Agent")).to_have_value("poet")
+    assert model.requests[0]["messages"][0]["content"] == "Rhyme."
+
+
+async def test_rename_clear_and_delete_show_in_another_tab_too(page, server):
+    await say(page, "A name to change")
+    await settled(page)
+    other_tab = await page.context.new_page()
+    await other_tab.goto(page.url)
+    listed = page.locator(".listed:has([aria-current])")
+
+    await listed.hover()
+    await listed.get_by_role("button", name="Rename").click()
+    await page.get_by_role("dialog").get_by_label("Name").fill("<b>Plans</b>")
+    await page.keyboard.press("Enter")
+    await expect(listed).to_have_text("<b>Plans</b>")
+    await expect(other_tab).to_have_title("<b>Plans</b> · chatapp")
+
+    await page.get_by_role("button", name="Clear history").click()
+    await page.get_by_role("button", name="Clear", exact=True).click()
+    await expect(other_tab.get_by_text("History cleared")).to_be_visible()
+    await assert_a_reload_shows_the_same(other_tab)
+
+    await listed.hover()
+    await listed.get_by_role("button", name="Delete").click()
+    await page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    await expect(page).to_have_url(f"{server.url}/")
+    await expect(other_tab.get_by_role("alert")).to_contain_text("deleted")
+    await expect(page.get_by_text("<b>Plans</b>")).to_have_count(0)
+
+
+async def test_on_a_phone_nothing_overflows_and_the_sidebar_is_a_drawer(page, model):
+    await page.set_viewport_size({"width": 360, "height": 640})
+    model.reply(f"{'w' * 300}\n\n```\n{'x' * 300}\n```\n\n|{' column |' * 20}\n|{'-|' * 20}\n")
+    await say(page, "y" * 300)
+    await settled(page)
+    assert await page.locator("html, #scroller").evaluate_all(
+        "all => all.map(e => e.scrollWidth - e.clientWidth)"
+    ) == [0, 0]
+    await expect(page.get_by_role("navigation")).to_be_hidden()
+    await page.get_by_role("button", name="Show conversations").click()
+    await expect(page.locator("[aria-current]")).to_be_visible()

@@ -1,0 +1,126 @@
+"""What only a real server shows: frame and body sizes, slow readers, and event streams."""
+
+import asyncio
+import json
+
+import aiohttp
+import pytest
+
+from chatapp.core import limits
+from chatapp.server import daphne
+from tests.support import sockets
+from tests.support.model_server import Gate, ScriptedModel
+from tests.support.server import Installation
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    model = ScriptedModel()
+    with Installation(tmp_path_factory.mktemp("server") / "data", model) as installation:
+        installation.model = model
+        installation.token = installation.add_user("owner")
+        yield installation.start()
+    model.close()
+
+
+@pytest.fixture
+async def client(server):
+    async with sockets.over_tcp(server.url, server.token) as socket:
+        yield socket
+
+
+@pytest.fixture
+async def http(server):
+    async with aiohttp.ClientSession(
+        f"{server.url}/api/v1/", headers=sockets.bearer(server.token)
+    ) as session:
+        yield session
+
+
+async def test_the_longest_message_fits_a_frame_and_a_larger_frame_is_answered(client):
+    await client.ask("😀" * limits.MESSAGE_CHARS)
+    assert len(client.events[0]["message"]["content"]) == limits.MESSAGE_CHARS
+    await client.send_raw(json.dumps({"type": "send", "content": "x" * limits.REQUEST_BYTES}))
+    assert (await client.frame())["code"] == "too_large"
+    await client.ok("ping")
+
+
+async def test_a_body_past_the_limit_is_refused(http):
+    async def body():
+        for _ in range(17):
+            yield b" " * 2**20
+
+    response = await http.post("conversations", data=body())
+    assert (response.status, (await response.json())["error"]["code"]) == (413, "too_large")
+
+
+async def test_a_flood_of_requests_is_answered_in_order(client):
+    for number in range(3000):
+        await client.send_raw(json.dumps({"type": "ping", "id": number}))
+    assert [(await client.frame())["id"] for _ in range(3000)] == list(range(3000))
+
+
+async def test_a_reader_that_falls_far_behind_holds_up_no_one_and_misses_nothing(server, client):
+    first = await client.ask("Go.")
+    async with sockets.over_tcp(server.url, server.token) as slow:
+        await slow.ok("subscribe", conversation_id=first["conversation_id"], after=0)
+        for _ in range(6):
+            server.model.reply(*["x" * 10_000] * 95)
+            last = await client.ask("More.", first)
+        await slow.finished(last)
+    assert slow.events == client.events
+
+
+async def test_a_reader_that_has_stopped_is_dropped(monkeypatch):
+    class Stuck:
+        dataBuffer, offset, _tempDataLen, disconnected = b"", 0, 2 * daphne.UNSENT_BYTES, False
+
+        def abortConnection(self):
+            self.disconnected = True
+
+    monkeypatch.setattr(daphne, "STALL_SECONDS", 0.01)
+    await daphne._drain(transport := Stuck(), transport._tempDataLen)
+    assert transport.disconnected
+
+
+async def read_events(response, last):
+    events = []
+    async with asyncio.timeout(30):
+        while not events or events[-1]["type"] != last:
+            block = (await response.content.readuntil(b"\n\n")).decode()
+            if not block.startswith(":"):
+                id_line, data_line = block.strip().split("\n")
+                events.append(json.loads(data_line.removeprefix("data: ")))
+                assert id_line == f"id: {events[-1]['seq']}"
+    return events
+
+
+async def test_server_sent_events_are_the_sockets_events_and_resume(server, client, http):
+    server.model.reply("One", gate := Gate(), " two")
+    receipt = await client.send("Go.")
+    path = f"conversations/{receipt['conversation_id']}/events"
+    async with http.get(path, params={"after": 0}) as response:
+        assert response.content_type == "text/event-stream"
+        seen = await read_events(response, "message_chunk")
+    gate.open()
+    async with http.get(
+        path, params={"after": 0}, headers={"Last-Event-ID": str(seen[-1]["seq"])}
+    ) as response:
+        seen += await read_events(response, "run_finished")
+    await client.finished(receipt)
+    assert seen == client.events
+
+    async with http.get(path) as response:
+        await read_events(response, "snapshot")
+        await http.delete(f"conversations/{receipt['conversation_id']}")
+        await read_events(response, "conversation_deleted")
+        assert await response.read() == b""
+
+
+async def test_server_sent_events_are_refused_like_any_route(server, client, http):
+    path = f"conversations/{(await client.ask('Secret'))['conversation_id']}/events"
+    outsider = server.add_user("outsider", "--tenant", "other", "--staff")
+    assert (await http.get(path, headers=sockets.bearer("wrong"))).status == 401
+    assert (await http.get(path, headers=sockets.bearer(outsider))).status == 404
+    assert (await http.get(path, params={"after": "-1"})).status == 422
+    assert (await http.post(path)).status == 405

@@ -1,0 +1,120 @@
+"""An integrator's copy of a conversation, kept from a snapshot and events by the documented rules alone."""
+
+import copy
+
+_BLANK = dict.fromkeys(
+    ["phase", "tool_name", "tool_execution_id", "tool_arguments", "tool_status", "duration_ms"]
+) | {"content": "", "thinking": "", "truncated": False, "status": "streaming"}
+
+
+class Replica:
+    def __init__(self, snapshot):
+        self.state = copy.deepcopy(snapshot)
+
+    def apply(self, *events):
+        for event in events:
+            if event["type"] == "snapshot":
+                self.state = copy.deepcopy(event["conversation"])
+                continue
+            assert event["seq"] == self.state["seq"] + 1, "an event is missing or came twice"
+            self.state["seq"] = event["seq"]
+            getattr(self, f"_{event['type']}")(event)
+        return self.state
+
+    def _message_queued(self, event):
+        self._ensure_run(event["run_id"], event["message"]["id"])
+        self.state["messages"].append(dict(event["message"]))
+
+    def _message_complete(self, event):
+        message, messages = dict(event["message"]), self.state["messages"]
+        if message["role"] == "assistant":
+            streamed = self._message(message["id"])
+            assert (streamed["content"], streamed["thinking"]) == (message["content"], message["thinking"])
+            streamed.update(message)
+            return
+        messages[:] = [m for m in messages if m["id"] != message["id"]]
+        if message["status"] == "cancelled":
+            self.state["runs"] = [run for run in self.state["runs"] if run["id"] != event["run_id"]]
+        else:
+            self._ensure_run(event["run_id"], message["id"])
+            self._place(message)
+
+    def _message_chunk(self, event, field="content"):
+        if event["opens"]:
+            self._open(event, role="assistant", phase=event["phase"])
+        self._message(event["message_id"])[field] += event["content"]
+
+    def _thinking_chunk(self, event):
+        self._message_chunk(event, "thinking")
+
+    def _tool_started(self, event):
+        call = {name: event[name] for name in ("tool_name", "tool_execution_id", "tool_arguments")}
+        self._open(event, role="tool", tool_status="running", **call)
+
+    def _tool_completed(self, event):
+        message = self._message(event["message_id"])
+        assert message["tool_status"] == "running", "a call ended twice"
+        message.update(
+            status="cancelled" if event["cancelled"] else "complete",
+            tool_status=event["status"],
+            content=event["tool_output"] if event["status"] == "success" else event["tool_error"],
+            truncated=event["truncated"],
+            duration_ms=event["duration_ms"],
+        )
+
+    def _run_queued(self, event):
+        self._ensure_run(event["run_id"], event["question_id"])
+
+    def _run_started(self, event):
+        assert self._run(event)["status"] == "queued", "a run started twice"
+        self._run(event).update(status="running", agent=event["agent"], model=event["model"])
+
+    def _run_notice(self, event):
+        self._run(event)["notice"] = event["message"]
+
+    def _run_finished(self, event):
+        if run := self._run(event):
+            assert run["finished_seq"] is None, "a run finished twice"
+            run.update({name: event[name] for name in ("status", "error", "usage")})
+            run.update(notice=None, finished_seq=event["seq"])
+
+    def _conversation_updated(self, event):
+        self.state.update(
+            {name: event[name] for name in ("title", "agent", "model", "instructions", "archived")}
+        )
+
+    def _history_cleared(self, event):
+        self.state["cleared_after"].append(event["after_message_id"])
+
+    def _open(self, event, **fields):
+        shared = {name: event[name] for name in ("run_id", "source", "member_name", "parent_message_id")}
+        self._place(_BLANK | shared | event["opens"] | fields | {"id": event["message_id"]})
+
+    def _place(self, message):
+        messages = self.state["messages"]
+        place = sum(m["status"] != "queued" for m in messages)
+        assert message["previous_id"] == (messages[place - 1]["id"] if place else None)
+        messages.insert(place, message)
+
+    def _ensure_run(self, run_id, question_id):
+        if not self._run({"run_id": run_id}):
+            unknown = dict.fromkeys(["agent", "model", "notice", "error", "usage", "finished_seq"])
+            self.state["runs"].append(
+                {"id": run_id, "question_id": question_id, "status": "queued", **unknown}
+            )
+
+    def _message(self, message_id):
+        return next(message for message in self.state["messages"] if message["id"] == message_id)
+
+    def _run(self, event):
+        return next((run for run in self.state["runs"] if run["id"] == event["run_id"]), None)
+
+
+def replay(final, events):
+    """What the whole log makes of the conversation, from nothing."""
+    return Replica(final | {"seq": 0, "messages": [], "runs": [], "cleared_after": []}).apply(*events)
+
+
+def story(snapshot):
+    """The messages, each as (the phase, or the tool's name, or "user"; the text)."""
+    return [(m["phase"] or m["tool_name"] or m["role"], m["content"]) for m in snapshot["messages"]]
