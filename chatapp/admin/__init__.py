@@ -1,7 +1,24 @@
-"""The staff console."""
+"""The staff console. Every model's admin derives from `base.ConsoleAdmin`, which keeps tenants apart."""
 
 from django.contrib import admin
 
-from chatapp.models import Provider
+from chatapp.admin.agents import AgentAdmin
+from chatapp.admin.chat_models import ChatModelAdmin
+from chatapp.admin.conversations import ConversationAdmin
+from chatapp.admin.providers import ProviderAdmin
+from chatapp.admin.site import Console
+from chatapp.admin.tenants import TenantAdmin
+from chatapp.admin.tokens import ApiTokenAdmin
+from chatapp.admin.users import UserAdmin
+from chatapp.models import Agent, ApiToken, ChatModel, Conversation, Provider, Tenant, User
 
-admin.site.register(Provider)
+# In place of the site that the theme has installed in the same way.
+admin.site = admin.sites.site = console = Console()
+
+console.register(Conversation, ConversationAdmin)
+console.register(Agent, AgentAdmin)
+console.register(Provider, ProviderAdmin)
+console.register(ChatModel, ChatModelAdmin)
+console.register(User, UserAdmin)
+console.register(ApiToken, ApiTokenAdmin)
+console.register(Tenant, TenantAdmin)

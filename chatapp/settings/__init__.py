@@ -7,6 +7,7 @@ from django.core.exceptions import ImproperlyConfigured
 
 from chatapp.core import limits
 from chatapp.settings import environment
+from chatapp.settings.console import UNFOLD as UNFOLD
 
 django_stubs_ext.monkeypatch()
 

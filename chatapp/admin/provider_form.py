@@ -1,0 +1,127 @@
+"""The form for an endpoint. It guards two things: the stored key, and the private network."""
+
+from typing import Any
+
+from django import forms
+from django.core.validators import RegexValidator
+from django.http import HttpRequest
+from unfold.widgets import (
+    UnfoldAdminIntegerFieldWidget,
+    UnfoldAdminPasswordWidget,
+    UnfoldAdminTextInputWidget,
+    UnfoldBooleanSwitchWidget,
+)
+
+from chatapp.admin.base import ConsoleForm
+from chatapp.admin.chat_models import CONTEXT_TOKENS
+from chatapp.core import http, limits
+from chatapp.core.errors import ChatError, Forbidden, Invalid
+from chatapp.models import ChatModel, Provider
+
+KEY_CHARS = 8_000
+SILENCE_SECONDS = 86_400
+_context_size: Any = ChatModel._meta.get_field("context_tokens")
+
+
+def judge_address(request: HttpRequest) -> ChatError | None:
+    """Why the posted address is not a public one. Blocks while its host is resolved."""
+    try:
+        http.check_url(request.POST.get("base_url", "").strip(), allow_private=False)
+    except (Invalid, Forbidden) as error:
+        return error
+    return None
+
+
+class ProviderForm(ConsoleForm[Provider]):
+    api_key = forms.CharField(
+        label="API key",
+        required=False,
+        max_length=KEY_CHARS,
+        validators=[RegexValidator(r"\A[ -~]*\Z", "A key holds only ASCII letters, digits and symbols.")],
+        widget=UnfoldAdminPasswordWidget({"autocomplete": "new-password"}),
+        help_text="Stored encrypted, and never shown again. Leave empty if the endpoint needs none.",
+    )
+    remove_key = forms.BooleanField(label="Remove the key", required=False, widget=UnfoldBooleanSwitchWidget)
+
+    class Meta:
+        help_texts = {
+            "name": "Any name that you will recognise.",
+            "base_url": "Of an OpenAI-compatible API, such as https://api.openai.com/v1 or "
+            "http://localhost:11434/v1.",
+            "tenant": "Who may use its models.",
+        }
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        if tenant := self.fields.get("tenant"):
+            tenant.empty_label = "Shared by all tenants"  # type: ignore[attr-defined]
+        if self.instance.encrypted_api_key:
+            self.fields["api_key"].help_text = "A key is stored. Leave empty to keep it."
+        else:
+            del self.fields["remove_key"]
+
+    def clean_silence_seconds(self) -> int:
+        seconds: int = self.cleaned_data["silence_seconds"]
+        if seconds > SILENCE_SECONDS:
+            raise forms.ValidationError(f"It must be from 1 to {SILENCE_SECONDS:,}.")
+        return seconds
+
+    def clean(self) -> None:
+        super().clean()
+        if "base_url" in self.cleaned_data:
+            self._check_address()
+        typed, removing = self.cleaned_data.get("api_key"), self.cleaned_data.get("remove_key")
+        keeping = self.instance.encrypted_api_key and not (typed or removing)
+        if typed and removing:
+            self.add_error("remove_key", "Either type a new key or remove the old one.")
+        if keeping and "base_url" in self.changed_data:
+            self.add_error("api_key", "The address has changed: type the key again, or remove it.")
+
+    def full_clean(self) -> None:
+        super().full_clean()
+        if self.errors and self.cleaned_data.get("api_key"):
+            self.add_error("api_key", "Type the key again: it is never sent back to the browser.")
+
+    def _check_address(self) -> None:
+        match vars(self.request)["address_refusal"]:
+            case Forbidden() if self.cleaned_data.get("allow_private"):
+                pass
+            case Forbidden() if "allow_private" in self.fields:
+                box = self.fields["allow_private"].label
+                self.add_error("base_url", f"This is a private or local address. To use it, tick “{box}”.")
+            case ChatError() as refusal:
+                self.add_error("base_url", refusal.message)
+
+    def save(self, commit: bool = True) -> Provider:
+        if self.cleaned_data["api_key"] or self.cleaned_data.get("remove_key"):
+            self.instance.api_key = self.cleaned_data["api_key"]
+        return super().save(commit)
+
+
+class NewProviderForm(ProviderForm):
+    """With its first model, so that one form is all it takes."""
+
+    model_name = forms.CharField(
+        label="Model",
+        max_length=limits.NAME_CHARS,
+        widget=UnfoldAdminTextInputWidget,
+        help_text="Exactly as the provider spells it. You can add more later.",
+    )
+    is_default = forms.BooleanField(
+        label="Make it the default",
+        required=False,
+        initial=True,
+        widget=UnfoldBooleanSwitchWidget,
+        help_text="From the next message on, it answers for every agent that names no model.",
+    )
+    context_tokens = _context_size.formfield(
+        min_value=256, max_value=CONTEXT_TOKENS, widget=UnfoldAdminIntegerFieldWidget
+    )
+
+    def first_model(self) -> ChatModel:
+        return ChatModel(
+            provider=self.instance,
+            name=self.cleaned_data["model_name"],
+            is_default=self.cleaned_data["is_default"],
+            context_tokens=self.cleaned_data["context_tokens"],
+        )

@@ -1,0 +1,106 @@
+"""Providers. Those that chatapp keeps itself are read-only."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.conf import settings
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.html import format_html, format_html_join
+
+from chatapp.admin import defaults
+from chatapp.admin.base import ConsoleAdmin
+from chatapp.admin.provider_form import NewProviderForm, ProviderForm, judge_address
+from chatapp.admin.rights import viewer
+from chatapp.models import ChatModel, Provider
+
+_ENDPOINT = ["name", "base_url", "allow_private", "api_key"]
+
+
+class ProviderAdmin(ConsoleAdmin[Provider]):
+    superuser_only = ["tenant", "offered_to", "allow_private"]
+    fixed = ["offered_to", "address", "models"]
+    list_display = ["name", "offered_to", "address", "models", "has_key"]
+    list_select_related = ["tenant"]
+    list_filter = ["tenant"]
+    search_fields = ["name", "base_url"]
+    list_before_template = "admin/chatapp/answering.html"
+    change_form_before_template = "admin/chatapp/provider/notes.html"
+
+    @admin.display(description="tenant", ordering="tenant")
+    def offered_to(self, provider: Provider) -> str:
+        return str(provider.tenant or "Shared by all")
+
+    def address(self, provider: Provider) -> str:
+        if provider.kind == Provider.Kind.ENVIRONMENT:
+            return "From CHATAPP_MODEL_BASE_URL" if settings.MODEL_BASE_URL else "Not set: switched off"
+        return provider.base_url or "On this server"
+
+    def models(self, provider: Provider) -> str:
+        links = (
+            (reverse("admin:chatapp_chatmodel_change", args=[m.pk]), m.name, " (default)" * m.is_default)
+            for m in provider.chat_models.all()
+        )
+        return format_html(
+            "<span>{}</span>", format_html_join(", ", '<a class="link" href="{}">{}</a>{}', links)
+        )
+
+    @admin.display(description="key")
+    def has_key(self, provider: Provider) -> str:
+        return "Stored" if provider.encrypted_api_key else ""
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Provider]:
+        return super().get_queryset(request).prefetch_related("chat_models")
+
+    def get_fieldsets(self, request: HttpRequest, obj: Provider | None = None) -> Any:
+        if obj is None:
+            main = [*_ENDPOINT, "model_name", "is_default", "tenant"]
+            more = ["context_tokens", "silence_seconds"]
+        elif self.has_change_permission(request, obj):
+            main = [*_ENDPOINT, *(["remove_key"] if obj.encrypted_api_key else []), "models", "offered_to"]
+            more = ["silence_seconds"]
+        else:
+            return [(None, {"fields": self.allowed(request, ["name", "address", "models", "offered_to"])})]
+        return [(None, {"fields": self.allowed(request, main)}), ("Limits", {"fields": more})]
+
+    def get_form(
+        self, request: HttpRequest, obj: Provider | None = None, change: bool = False, **kwargs: Any
+    ) -> Any:
+        return super().get_form(request, obj, change, form=ProviderForm if obj else NewProviderForm, **kwargs)
+
+    def has_change_permission(self, request: HttpRequest, obj: Provider | None = None) -> bool:
+        # Whoever can edit a provider with `allow_private` can reach into the private network.
+        if obj and (
+            obj.kind != Provider.Kind.OPENAI or (obj.allow_private and not viewer(request).is_superuser)
+        ):
+            return False
+        return super().has_change_permission(request, obj)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Provider | None = None) -> bool:
+        return self.has_change_permission(request, obj)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        # Django validates a form inside the write transaction, where a slow DNS would hold up every answer.
+        vars(request)["address_refusal"] = judge_address(request)
+        return super().changeform_view(request, *args, **kwargs)
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        answering = defaults.Answering.for_tenant(viewer(request).tenant_id)
+        return super().changelist_view(request, {"answering": answering})
+
+    def save_model(self, request: HttpRequest, obj: Provider, form: Any, change: bool) -> None:
+        obj.save()
+        if not change:
+            defaults.save_model(form.first_model())
+
+    def also_deleted(self, rows: QuerySet[Provider]) -> dict[str, int]:
+        return {"models": ChatModel.objects.filter(provider__in=rows).count()}
+
+    def obstacles(self, request: HttpRequest, rows: QuerySet[Provider]) -> Iterator[str]:
+        for provider in rows:
+            if provider.kind != Provider.Kind.OPENAI:
+                yield f"“{provider}” follows the server's own settings."
+            elif not self.has_delete_permission(request, provider):
+                yield f"“{provider}” may use a private address, so it is a superuser's to delete."

@@ -1,0 +1,88 @@
+"""Who sees what: staff their own tenant, less its superusers, and a superuser everything."""
+
+from collections.abc import Sequence
+from typing import Any, TypeVar, cast
+
+from django.contrib import admin
+from django.db.models import ForeignKey, Model, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.template.response import TemplateResponse
+
+from chatapp.models import User
+
+M = TypeVar("M", bound=Model)
+
+
+def viewer(request: HttpRequest) -> User:
+    """The site lets only staff reach a view."""
+    return cast(User, request.user)
+
+
+class TenantRights(admin.ModelAdmin[M]):
+    """Lists, counts, actions, autocompletion and direct URLs all start from `get_queryset`."""
+
+    tenant_path = "tenant"
+    """The lookup from a row to its tenant."""
+    superuser_path = ""
+    """The lookup to `is_superuser` of the user whom a row belongs to, if it belongs to one."""
+    superuser_only: Sequence[str] = ("tenant",)
+    """Fields, columns and filters that staff do not get."""
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
+        rows = super().get_queryset(request)
+        if viewer(request).is_superuser:
+            return rows
+        rows = rows.filter(**{self.tenant_path: viewer(request).tenant_id})
+        return rows.filter(**{self.superuser_path: False}) if self.superuser_path else rows
+
+    def has_module_permission(self, request: HttpRequest) -> bool:
+        return request.user.is_active and request.user.is_staff
+
+    def has_view_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return self.has_module_permission(request)
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return self.has_module_permission(request)
+
+    def has_change_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return self.has_module_permission(request)
+
+    def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
+        return self.has_module_permission(request)
+
+    def get_list_display(self, request: HttpRequest) -> Any:
+        return self.allowed(request, super().get_list_display(request))
+
+    def get_list_filter(self, request: HttpRequest) -> Any:
+        return self.allowed(request, super().get_list_filter(request))
+
+    def get_fieldsets(self, request: HttpRequest, obj: M | None = None) -> Any:
+        return [
+            (title, {**options, "fields": self.allowed(request, options["fields"])})
+            for title, options in super().get_fieldsets(request, obj)
+        ]
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Only what the filters offer: Django would let a URL probe any column, hashes and keys included."""
+        return any(
+            lookup in (f"{offered}__exact", f"{offered}__id__exact", f"{offered}__isnull")
+            if isinstance(offered, str)
+            else lookup == offered.parameter_name
+            for offered in (self.get_list_filter(request) if request else ())
+        )
+
+    def formfield_for_foreignkey(self, db_field: ForeignKey[Any], request: HttpRequest, **kwargs: Any) -> Any:
+        related = self.admin_site.get_model_admin(db_field.related_model)
+        kwargs.setdefault("queryset", related.get_queryset(request))
+        return super().formfield_for_foreignkey(db_field, request, **kwargs)
+
+    def history_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
+        response = super().history_view(request, object_id, extra_context)
+        if isinstance(response, TemplateResponse) and not viewer(request).is_superuser:
+            for entry in (response.context_data or {})["action_list"]:
+                if entry.user.is_superuser or entry.user.tenant_id != viewer(request).tenant_id:
+                    entry.user = User(username="A superuser")
+        return response
+
+    def allowed(self, request: HttpRequest, names: Sequence[Any]) -> list[Any]:
+        return [name for name in names if viewer(request).is_superuser or name not in self.superuser_only]

@@ -1,0 +1,96 @@
+"""The console's own pages: signing in and out, and the overview."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import auth
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth.views import redirect_to_login
+from django.core.exceptions import BadRequest
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from unfold.sites import UnfoldAdminSite
+
+from chatapp.admin.base import ConsoleAdmin
+from chatapp.admin.defaults import Answering
+from chatapp.admin.rights import viewer
+from chatapp.models import Agent, Conversation, Provider, User
+
+RECENT_ACTIONS = 10
+View = Callable[..., HttpResponse]
+
+
+class Console(UnfoldAdminSite):  # type: ignore[misc]
+    index_title = "Overview"
+    index_template = "admin/chatapp/overview.html"
+
+    def register(self, model: Any, admin_class: Any = None, **options: Any) -> None:
+        """Other apps' admins (groups, e-mail addresses) know no tenants, so they stay out."""
+        if admin_class and issubclass(admin_class, ConsoleAdmin):
+            super().register(model, admin_class, **options)
+
+    def get_urls(self) -> list[Any]:
+        # That view looks up a row of any table, whoever asks.
+        return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
+
+    def admin_view(self, view: View, cacheable: bool = False) -> Any:
+        @wraps(view)
+        def in_utf8(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+            # Only another encoding can spell a lone surrogate, which neither a page nor a database takes.
+            if (request.encoding or "utf-8").lower() != "utf-8":
+                raise BadRequest("The console reads only UTF-8.")
+            return view(request, *args, **kwargs)
+
+        return super().admin_view(in_utf8, cacheable)
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """There is one form to sign in by: allauth's, which limits attempts and checks `next`."""
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
+        if self.has_permission(request):
+            return redirect("admin:index")
+        return render(request, "problem.html", {"message": "The console is for staff only."}, status=403)
+
+    def logout(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        if request.method != "POST" or not viewer(request).has_usable_password():
+            return redirect("account_logout")  # It asks first, and warns whoever could not sign in again.
+        auth.logout(request)
+        return redirect("account_login")
+
+    def password_change(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return redirect("password")
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> HttpResponse:
+        return redirect("admin:index")
+
+    def search(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        """The theme's jump to a list by its name. It would crash on a page number that it lacks."""
+        if request.GET.get("page", "1") != "1":
+            raise Http404
+        return super().search(request, extra_context)
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        counted = [self.get_model_admin(model) for model in (Conversation, Agent, Provider, User)]
+        context = {
+            "counts": [(admin.opts, admin.get_queryset(request).count()) for admin in counted],
+            "answering": Answering.for_tenant(viewer(request).tenant_id),
+            "recent": self._recent_actions(request),
+        }
+        return super().index(request, context)
+
+    def _recent_actions(self, request: HttpRequest) -> list[LogEntry]:
+        """One's own. Staff may have been a superuser once, so they get only those on what they still see."""
+        own = LogEntry.objects.filter(user=viewer(request)).select_related("content_type")
+        return [
+            entry
+            for entry in own[:RECENT_ACTIONS]
+            if viewer(request).is_superuser or self._sees_subject(request, entry)
+        ]
+
+    def _sees_subject(self, request: HttpRequest, entry: LogEntry) -> bool:
+        model = entry.content_type.model_class() if entry.content_type else None
+        return bool(
+            self.is_registered(model) and self.get_model_admin(model).get_object(request, entry.object_id)
+        )

@@ -1,0 +1,133 @@
+"""Conversations as one JSON document, in the format that `docs/console.md` describes."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from datetime import datetime
+from uuid import UUID
+
+from django.utils import timezone
+
+from chatapp.conversations import queries
+from chatapp.core import jsontext
+from chatapp.engine.model import Usage
+from chatapp.events import replay
+from chatapp.events.records import MessageRecord, RunError, RunRecord, usage_of
+from chatapp.models import Conversation, Run
+from chatapp.models.transactions import reading
+
+FORMAT = "chatapp.conversations"
+VERSION = 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportedSession:
+    id: int
+    agent: str | None
+    parent_id: int | None
+    starts_after_id: UUID | None
+    summary: str
+    created_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportedRun:
+    id: UUID
+    question_id: UUID
+    parent_id: UUID | None
+    session_id: int | None
+    status: str
+    attempts: int
+    agent: str | None
+    model: str | None
+    error: RunError | None
+    usage: Usage
+    created_at: datetime
+    started_at: datetime | None
+    finished_at: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportedConversation:
+    id: UUID
+    tenant: str
+    user: str
+    title: str
+    agent: str
+    model: str | None
+    instructions: str
+    archived: bool
+    created_at: datetime
+    updated_at: datetime
+    head_id: UUID | None
+    messages: list[MessageRecord]
+    sessions: list[ExportedSession]
+    runs: list[ExportedRun]
+
+
+def pieces(conversation_ids: Iterable[UUID]) -> Iterator[str]:
+    """The document, a conversation a piece. The caller has checked access.
+
+    Nothing of the database is held between pieces, so each may be asked for from another thread.
+    """
+    head = jsontext.dump({"format": FORMAT, "version": VERSION, "exported_at": timezone.now()})
+    yield head.removesuffix("}") + ',"conversations":['
+    separator = "\n"
+    for conversation_id in conversation_ids:
+        if conversation := _read(conversation_id):
+            yield separator + jsontext.dump(conversation)
+            separator = ",\n"
+    yield "\n]}\n"
+
+
+def _read(conversation_id: UUID) -> ExportedConversation | None:
+    """None if it has been deleted since it was chosen."""
+    with reading():
+        found = Conversation.objects.select_related("tenant", "user", "agent", "model")
+        if (conversation := found.filter(pk=conversation_id).first()) is None:
+            return None
+        settings = queries.settings_of(conversation)
+        return ExportedConversation(
+            id=conversation.id,
+            tenant=conversation.tenant.slug,
+            user=str(conversation.user),
+            title=settings.title,
+            agent=settings.agent,
+            model=settings.model,
+            instructions=settings.instructions,
+            archived=settings.archived,
+            created_at=conversation.created_at,
+            updated_at=conversation.updated_at,
+            head_id=conversation.head_id,
+            messages=replay.with_streamed_text(conversation.messages.order_by("seq")),
+            sessions=[
+                ExportedSession(
+                    id=session.pk,
+                    agent=session.agent.name if session.agent else None,
+                    parent_id=session.parent_id,
+                    starts_after_id=session.starts_after_id,
+                    summary=session.summary,
+                    created_at=session.created_at,
+                )
+                for session in conversation.sessions.select_related("agent").order_by("pk")
+            ],
+            runs=[_run(run) for run in conversation.runs.order_by("seq")],
+        )
+
+
+def _run(run: Run) -> ExportedRun:
+    record = RunRecord.of(run)
+    return ExportedRun(
+        id=run.id,
+        question_id=run.question_id,
+        parent_id=run.parent_id,
+        session_id=run.session_id,
+        status=run.status,
+        attempts=run.attempt,
+        agent=record.agent,
+        model=record.model,
+        error=record.error,
+        usage=usage_of(run),
+        created_at=run.created_at,
+        started_at=run.started_at,
+        finished_at=run.finished_at,
+    )

@@ -1,0 +1,62 @@
+"""The look of the staff console: the settings of django-unfold."""
+
+from typing import Any
+
+from django.templatetags.static import static
+from django.urls import reverse_lazy
+
+_SHADES = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
+# The chat page's warm greys, and its accent as shade 600.
+_BASE = "#f5f3ef #efede8 #e4e1da #c9c5bb #a2a59d #666860 #4c4f49 #3f423e #2b2d2b #1b1c1b #151615"
+_PRIMARY = "#eef8f5 #d7efe8 #b2e0d4 #8fd3c2 #6cc7b1 #3d9c87 #1b6f5f #175c4f #144a40 #113a33 #0e211c"
+
+
+def _list_of(model: str, title: str, icon: str) -> dict[str, Any]:
+    return {"title": title, "icon": icon, "link": reverse_lazy(f"admin:chatapp_{model}_changelist")}
+
+
+UNFOLD = {
+    "SITE_TITLE": "chatapp",
+    "SITE_HEADER": "chatapp",
+    "SITE_SUBHEADER": "Console",
+    "SITE_URL": None,
+    "SITE_ICON": lambda _: static("chatapp/logo.svg"),
+    "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": lambda _: static("chatapp/logo.svg")}],
+    "STYLES": [lambda _: static("chatapp/css/console.css")],
+    # Follows the system, as the chat page does.
+    "THEME": "auto",
+    "BORDER_RADIUS": "0.5rem",
+    "COLORS": {
+        "base": dict(zip(map(str, _SHADES), _BASE.split(), strict=True)),
+        "primary": dict(zip(map(str, _SHADES), _PRIMARY.split(), strict=True)),
+    },
+    "ACCOUNT": {"navigation": [{"title": "Change password", "link": reverse_lazy("password")}]},
+    "SIDEBAR": {
+        "navigation": [
+            {
+                "items": [
+                    {"title": "Back to the chat", "icon": "arrow_back", "link": "/", "active": False},
+                    {"title": "Overview", "icon": "home", "link": reverse_lazy("admin:index")},
+                    _list_of("conversation", "Conversations", "forum"),
+                ]
+            },
+            {
+                "title": "Answering",
+                "items": [
+                    _list_of("agent", "Agents", "smart_toy"),
+                    _list_of("provider", "Providers", "dns"),
+                    _list_of("chatmodel", "Models", "neurology"),
+                ],
+            },
+            {
+                "title": "Access",
+                "items": [
+                    _list_of("user", "Users", "person"),
+                    _list_of("apitoken", "API tokens", "key"),
+                    _list_of("tenant", "Tenants", "domain")
+                    | {"permission": lambda request: request.user.is_superuser},
+                ],
+            },
+        ]
+    },
+}
