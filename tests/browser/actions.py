@@ -3,12 +3,15 @@
 from playwright.async_api import expect
 
 _MESSAGES = """elements => elements.map(e => [
-    e.dataset.phase ?? e.dataset.role, e.dataset.status, (e.querySelector(".prose, .tool-name") ?? e).textContent.trim()
+    e.dataset.phase ?? e.dataset.role,
+    e.dataset.status,
+    (e.querySelector(".prose, .tool-name") ?? e).textContent.trim()
 ])"""
-# Ids and text, without the white space between tags.
+# Elements, attributes and text, without the white space between tags.
 _OUTLINE = """() => (function outline(node) {
     if (node instanceof Text) return node.data.trim() ? [node.data.trim()] : [];
-    const attributes = [...node.attributes].filter(a => a.name !== "class" || a.value).map(a => `${a.name}=${a.value}`);
+    const attributes = [...node.attributes]
+        .filter(a => a.name !== "class" || a.value).map(a => `${a.name}=${a.value}`);
     return [`<${node.localName} ${attributes.sort()}>`, ...[...node.childNodes].flatMap(outline)];
 })(document.getElementById("thread"))"""
 

@@ -1,0 +1,29 @@
+import os
+import re
+import subprocess
+import sys
+from typing import get_args
+
+from chatapp.events import types
+from tests.support.model_server import Call
+from tests.support.server import ROOT, Installation
+
+MANUAL = (ROOT / "docs" / "websocket-api.md").read_text()
+
+
+def test_the_manuals_example_streams_an_answer(tmp_path, model):
+    model.reply("Let me check.", Call("calculate", expression="1234 * 567"))
+    model.reply("It is 699678.")
+    with Installation(tmp_path / "data", model) as server:
+        token = server.add_user("owner")
+        example = re.search(r"```python\n(.*?)```", MANUAL, re.DOTALL)[1].replace(
+            "8000", str(server.start().port)
+        )
+        printed = subprocess.check_output([sys.executable, "-c", example], env=os.environ | {"TOKEN": token})
+    assert printed == b"Let me check.\n[calculate: 699678]\nIt is 699678."
+
+
+def test_the_manual_names_every_event_and_field():
+    for event in get_args(types.Event):
+        names = [*get_args(event.__annotations__["type"]), *event.__dataclass_fields__]
+        assert [name for name in names if f"`{name}`" not in MANUAL] == []
