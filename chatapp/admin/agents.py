@@ -30,7 +30,7 @@ class AgentForm(ConsoleForm[Agent]):
     tools = forms.MultipleChoiceField(required=False, widget=UnfoldAdminCheckboxSelectMultipleWidget)
     examples = TextField(
         required=False,
-        widget=UnfoldAdminTextareaWidget({"rows": 3}),
+        widget=UnfoldAdminTextareaWidget({"rows": 5}),
         help_text="Prompts offered on an empty page, one a line.",
     )
     params = TextField(

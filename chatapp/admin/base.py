@@ -33,7 +33,7 @@ class ConsoleForm(forms.ModelForm[M]):
 
 
 class Autocomplete(AutocompleteSelect):
-    def optgroups(self, name: str, value: list[str], attr: Any = None) -> Any:
+    def optgroups(self, name: str, value: Sequence[str], attr: Any = None) -> Any:
         """Django would look up whatever was posted, and crash on what is no ID."""
         return super().optgroups(name, [key for key in value if key.isdecimal() and len(key) < 19], attr)
 
@@ -44,7 +44,6 @@ class ConsoleAdmin(TenantRights[M], CountedDeletion[M], ThemedAdmin):  # type: i
     """Fields that are chosen once, when a row is added."""
     list_per_page = 50
     show_facets = ShowFacets.NEVER
-    show_full_result_count = False
     empty_value_display = "–"
 
     def get_form(

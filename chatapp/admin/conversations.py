@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
+from datetime import datetime
 from typing import Any
 from uuid import UUID
 
@@ -63,8 +64,8 @@ class ConversationAdmin(ConsoleAdmin[Conversation]):
         return "Archived" if conversation.archived else ""
 
     @admin.display(ordering="updated_at")
-    def last_activity(self, conversation: Conversation) -> str:
-        return f"{conversation.updated_at:%Y-%m-%d %H:%M} UTC"
+    def last_activity(self, conversation: Conversation) -> datetime:
+        return conversation.updated_at
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

@@ -3,7 +3,8 @@ import json
 import re
 from datetime import timedelta
 
-from django.db import connection
+from asgiref.sync import sync_to_async
+from django.db import connection, connections
 from django.test import AsyncClient
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
@@ -83,6 +84,7 @@ async def test_a_turn_under_way_is_read_exported_and_stopped(served, staff, owne
     browser = AsyncClient()
     browser.cookies = staff.cookies
     download = await act(browser, "export", conversation)
+    await sync_to_async(connections.close_all)()  # A real server does; the test client does not.
     assert download.is_async
     document = json.loads(b"".join([piece async for piece in download]))
     assert (document["format"], document["version"]) == ("chatapp.conversations", 1)
