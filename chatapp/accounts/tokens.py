@@ -38,6 +38,11 @@ def issue(user: User, *, name: str = "", is_service: bool = False) -> tuple[ApiT
     return token, secret
 
 
+def revoke(token: ApiToken) -> None:
+    token.revoked_at = timezone.now()
+    token.save(update_fields=["revoked_at"])
+
+
 def authenticate(credentials: Credentials) -> User:
     if not credentials.token:
         raise Unauthorized("Send an API token, as `Authorization: Bearer TOKEN`.")

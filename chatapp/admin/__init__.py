@@ -1,7 +1,5 @@
 """The staff console. Every model's admin derives from `base.ConsoleAdmin`, which keeps tenants apart."""
 
-from django.contrib import admin
-
 from chatapp.admin.agents import AgentAdmin
 from chatapp.admin.chat_models import ChatModelAdmin
 from chatapp.admin.conversations import ConversationAdmin
@@ -12,8 +10,7 @@ from chatapp.admin.tokens import ApiTokenAdmin
 from chatapp.admin.users import UserAdmin
 from chatapp.models import Agent, ApiToken, ChatModel, Conversation, Provider, Tenant, User
 
-# In place of the site that the theme has installed in the same way.
-admin.site = admin.sites.site = console = Console()
+console = Console()
 
 console.register(Conversation, ConversationAdmin)
 console.register(Agent, AgentAdmin)

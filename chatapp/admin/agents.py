@@ -75,12 +75,6 @@ class AgentForm(ConsoleForm[Agent]):
             raise forms.ValidationError(f"There is already an agent named “{name}”.")
         return name
 
-    def clean_max_tokens(self) -> int | None:
-        tokens: int | None = self.cleaned_data["max_tokens"]
-        if tokens and tokens > files.MAX_TOKENS:
-            raise forms.ValidationError(f"It must be from 1 to {files.MAX_TOKENS:,}.")
-        return tokens
-
     def clean_tools(self) -> list[str]:
         return list(dict.fromkeys(self.cleaned_data["tools"]))
 

@@ -13,8 +13,6 @@ from chatapp.admin.base import ConsoleAdmin, ConsoleForm
 from chatapp.admin.rights import viewer
 from chatapp.models import ChatModel, Provider
 
-CONTEXT_TOKENS = 100_000_000
-
 
 class ChatModelForm(ConsoleForm[ChatModel]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -30,12 +28,6 @@ class ChatModelForm(ConsoleForm[ChatModel]):
         if ChatModel.objects.filter(provider=provider, name=name).exclude(pk=self.instance.pk).exists():
             raise forms.ValidationError(f"This provider already has a model named “{name}”.")
         return name
-
-    def clean_context_tokens(self) -> int:
-        tokens: int = self.cleaned_data["context_tokens"]
-        if tokens > CONTEXT_TOKENS:
-            raise forms.ValidationError(f"The limit is {CONTEXT_TOKENS:,}.")
-        return tokens
 
 
 class ChatModelAdmin(ConsoleAdmin[ChatModel]):

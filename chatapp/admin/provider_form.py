@@ -13,13 +13,11 @@ from unfold.widgets import (
 )
 
 from chatapp.admin.base import ConsoleForm
-from chatapp.admin.chat_models import CONTEXT_TOKENS
 from chatapp.core import http, limits
 from chatapp.core.errors import ChatError, Forbidden, Invalid
 from chatapp.models import ChatModel, Provider
 
 KEY_CHARS = 8_000
-SILENCE_SECONDS = 86_400
 _context_size: Any = ChatModel._meta.get_field("context_tokens")
 
 
@@ -59,12 +57,6 @@ class ProviderForm(ConsoleForm[Provider]):
             self.fields["api_key"].help_text = "A key is stored. Leave empty to keep it."
         else:
             del self.fields["remove_key"]
-
-    def clean_silence_seconds(self) -> int:
-        seconds: int = self.cleaned_data["silence_seconds"]
-        if seconds > SILENCE_SECONDS:
-            raise forms.ValidationError(f"It must be from 1 to {SILENCE_SECONDS:,}.")
-        return seconds
 
     def clean(self) -> None:
         super().clean()
@@ -115,7 +107,7 @@ class NewProviderForm(ProviderForm):
         help_text="From the next message on, it answers for every agent that names no model.",
     )
     context_tokens = _context_size.formfield(
-        min_value=256, max_value=CONTEXT_TOKENS, widget=UnfoldAdminIntegerFieldWidget
+        min_value=256, max_value=limits.CONTEXT_TOKENS, widget=UnfoldAdminIntegerFieldWidget
     )
 
     def first_model(self) -> ChatModel:

@@ -6,7 +6,6 @@ from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
-from django.utils import timezone
 from unfold.decorators import display
 
 from chatapp.accounts import tokens
@@ -71,7 +70,6 @@ class ApiTokenAdmin(ConsoleAdmin[ApiToken]):
         usable = list(queryset.filter(revoked_at=None))
         with writing():
             for token in usable:
-                token.revoked_at = timezone.now()
-                token.save(update_fields=["revoked_at"])
+                tokens.revoke(token)
                 self.log_change(request, token, "Revoked.")
         messages.success(request, f"Revoked {self.counted(len(usable))}.")

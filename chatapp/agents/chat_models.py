@@ -93,8 +93,10 @@ def context_tokens(model: ChatModel) -> int:
 
 def resolve(tenant_id: int, model_id: int | None) -> ChatModel:
     """The chosen model if it is still on offer, or the default."""
+    if model_id is None:
+        return default(tenant_id)
     offered = ChatModel.objects.offered_to(tenant_id).select_related("provider")
-    return (offered.filter(pk=model_id).first() if model_id else None) or default(tenant_id)
+    return offered.filter(pk=model_id).first() or default(tenant_id)
 
 
 def _precedence(model: ChatModel) -> tuple[bool, bool, int]:

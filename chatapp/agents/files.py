@@ -17,7 +17,6 @@ from chatapp.models import Agent
 from chatapp.tools import registry
 
 FILE_BYTES = 5 * 2**20
-MAX_TOKENS = 10_000_000
 EXAMPLES = 20
 EXAMPLE_CHARS = 2_000
 PROBLEMS_PER_FILE = 100
@@ -195,8 +194,8 @@ def _kind(node: Node, report: Report) -> str:
 
 def _max_tokens(node: Node, report: Report) -> int:
     tokens = yamlvalues.whole_number(node)
-    if not 1 <= tokens <= MAX_TOKENS:
-        raise Mistake(node.line, f"It must be from 1 to {MAX_TOKENS:,}, not {tokens}.")
+    if not 1 <= tokens <= limits.MAX_TOKENS:
+        raise Mistake(node.line, f"It must be from 1 to {limits.MAX_TOKENS:,}, not {tokens}.")
     return tokens
 
 

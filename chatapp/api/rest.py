@@ -5,7 +5,7 @@ from functools import wraps
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.urls import path, re_path
+from django.urls import URLPattern, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
@@ -62,7 +62,9 @@ for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
 api.add_router("", routes.router)
 
-for _route in (_urls := api.urls)[0]:
-    _route.callback = _naming_wrong_methods(_route.callback)
+_urls = api.urls
+for _route in _urls[0]:
+    if isinstance(_route, URLPattern):
+        _route.callback = _naming_wrong_methods(_route.callback)
 
 urlpatterns = [path("v1/", _urls), re_path("", _no_such_route)]

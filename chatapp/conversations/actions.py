@@ -31,8 +31,7 @@ def create(user: User, settings: Changes) -> Conversation:
     apply(conversation, settings)
     if conversation.agent is None:
         conversation.agent = agents.find(user, None)
-    with writing():
-        conversation.save(force_insert=True)
+    conversation.save(force_insert=True)
     return conversation
 
 

@@ -13,10 +13,12 @@ from chatapp.models import Agent, Conversation, Message, Session
 
 def find_or_open(conversation: Conversation, agent: Agent) -> Session:
     """The conversation's working session. An agent that takes over gets its own, and the same history."""
-    latest = conversation.sessions.filter(parent=None).select_related("starts_after").order_by("pk").last()
+    latest = Session.objects.filter(conversation=conversation.id, parent=None).order_by("-pk").first()
     if latest and latest.agent_id == agent.pk:
         return latest
-    return conversation.sessions.create(agent=agent, starts_after=latest.starts_after if latest else None)
+    return Session.objects.create(
+        conversation=conversation, agent=agent, starts_after_id=latest.starts_after_id if latest else None
+    )
 
 
 def history(session: Session, last: UUID | None, context_tokens: int) -> list[Message]:

@@ -13,8 +13,9 @@ from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
 
+from chatapp.core import beat
 from chatapp.engine.model import Usage
-from chatapp.events import log, projection, statements
+from chatapp.events import log, statements
 from chatapp.events.hub import hub
 from chatapp.events.types import Chunk, Entry, Event
 from chatapp.models.transactions import borrow_on, writing
@@ -22,7 +23,8 @@ from chatapp.models.transactions import borrow_on, writing
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-GROUP_SECONDS = 0.05
+# Long enough for the streams to have been read.
+_AFTER_THE_BEAT = 0.01
 
 
 @dataclass(frozen=True)
@@ -75,7 +77,8 @@ class Journal:
         if urgent:
             self._due.set()
         elif self._timer is None:
-            self._timer = asyncio.get_running_loop().call_later(GROUP_SECONDS, self._due.set)
+            delay = beat.seconds_until_next(plus=_AFTER_THE_BEAT)
+            self._timer = asyncio.get_running_loop().call_later(delay, self._due.set)
 
     async def flushed(self) -> None:
         if self._closed:
@@ -142,7 +145,7 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
             key = attempt.conversation_id.hex
             for item in _joined(items):
                 if isinstance(item, Usage):
-                    projection.add_usage(attempt.run_id, item)
+                    statements.add_usage(attempt.run_id, item)
                 else:
                     seqs[key] += 1
                     entries.append(Entry.of(attempt.conversation_id, seqs[key], item))

@@ -1,13 +1,9 @@
 """The tables follow the log, in the same transaction. That is why a snapshot and its later events agree."""
 
-from uuid import UUID
-
-from django.db.models import F
 from django.utils import timezone
 
 from chatapp.core import jsontext
-from chatapp.engine.model import Usage
-from chatapp.events import messages
+from chatapp.events import messages, statements
 from chatapp.events.records import MessageRecord
 from chatapp.events.types import (
     Chunk,
@@ -33,7 +29,9 @@ def apply(entry: Entry) -> None:
         case MessageComplete(message=MessageRecord(role="user") as message):
             _complete_question(entry, message)
         case MessageComplete(message=message):
-            Message.objects.filter(pk=message.id).update(
+            statements.update(
+                Message,
+                message.id,
                 content=message.content,
                 thinking=message.thinking,
                 phase=message.phase,
@@ -41,20 +39,11 @@ def apply(entry: Entry) -> None:
                 truncated=message.truncated,
             )
         case ToolCompleted():
-            Message.objects.filter(pk=event.message_id).update(**messages.outcome(event))
+            statements.update(Message, event.message_id, **messages.outcome(event))
         case RunNotice():
-            Run.objects.filter(pk=event.run_id).update(notice=event.message or "")
+            statements.update(Run, event.run_id, notice=event.message or "")
         case RunFinished():
             _finish(entry, event)
-
-
-def add_usage(run_id: UUID, usage: Usage) -> None:
-    """No event tells of a run's usage before its end, but a crash must not lose it."""
-    Run.objects.filter(pk=run_id).update(
-        input_tokens=F("input_tokens") + usage.input_tokens,
-        output_tokens=F("output_tokens") + usage.output_tokens,
-        **({"usage_estimated": True} if usage.estimated else {}),
-    )
 
 
 def _insert(entry: Entry, message: MessageRecord) -> None:
@@ -82,8 +71,8 @@ def _insert(entry: Entry, message: MessageRecord) -> None:
 
 
 def _complete_question(entry: Entry, message: MessageRecord) -> None:
-    was_queued = Message.objects.filter(pk=message.id).update(
-        status=message.status, previous=message.previous_id, seq=entry.seq
+    was_queued = statements.update(
+        Message, message.id, status=message.status, previous=message.previous_id, seq=entry.seq
     )
     if not was_queued:
         _insert(entry, message)
@@ -92,11 +81,13 @@ def _complete_question(entry: Entry, message: MessageRecord) -> None:
 
 
 def _move_head(entry: Entry, message: MessageRecord) -> None:
-    Conversation.objects.filter(pk=entry.conversation_id).update(head=message.id, updated_at=timezone.now())
+    statements.update(Conversation, entry.conversation_id, head=message.id, updated_at=timezone.now())
 
 
 def _finish(entry: Entry, event: RunFinished) -> None:
-    Run.objects.filter(pk=event.run_id).update(
+    statements.update(
+        Run,
+        event.run_id,
         status=event.status,
         error_code=event.error.code if event.error else "",
         error_message=event.error.message if event.error else "",

@@ -1,11 +1,13 @@
-"""The journal's SQL. It runs twenty times a second, and the ORM would cost more than the queries."""
+"""The log's SQL. It runs for every event, and the ORM would cost several times what the queries do."""
 
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, cast
 from uuid import UUID
 
-from django.db import connection
+from django.db import DEFAULT_DB_ALIAS, connection, connections
+from django.db.models import Field, Model
 
+from chatapp.engine.model import Usage
 from chatapp.events.types import Entry
 
 _ROWS_PER_INSERT = 300
@@ -40,6 +42,29 @@ def insert(entries: Sequence[Entry]) -> None:
                 f"WHERE id IN ({_slots(ids)})",
                 list(ids),
             )
+
+
+def update(table: type[Model], id: UUID, /, **values: object) -> bool:
+    """Set columns of one row. Returns whether it exists."""
+    fields = [cast("Field[Any, Any]", table._meta.get_field(name)) for name in values]
+    assignments = ", ".join(f"{field.column} = %s" for field in fields)
+    database = connections[DEFAULT_DB_ALIAS]
+    prepared = [
+        field.get_db_prep_save(value, database) for field, value in zip(fields, values.values(), strict=True)
+    ]
+    with database.cursor() as cursor:
+        cursor.execute(f"UPDATE {table._meta.db_table} SET {assignments} WHERE id = %s", [*prepared, id.hex])
+        return bool(cursor.rowcount)
+
+
+def add_usage(run_id: UUID, usage: Usage) -> None:
+    """No event tells of a run's usage before its end, but a crash must not lose it."""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UPDATE chatapp_run SET input_tokens = input_tokens + %s, output_tokens = output_tokens + %s, "
+            "usage_estimated = (usage_estimated OR %s) WHERE id = %s",
+            [usage.input_tokens, usage.output_tokens, usage.estimated, run_id.hex],
+        )
 
 
 def _by_id(sql: str, ids: Collection[UUID]) -> dict[str, int]:

@@ -41,7 +41,7 @@ class Agent(models.Model):
     max_tokens = models.PositiveIntegerField(
         null=True,
         blank=True,
-        validators=[MinValueValidator(1)],
+        validators=[MinValueValidator(1), MaxValueValidator(limits.MAX_TOKENS)],
         help_text="The most that one response may use.",
     )
     params = models.JSONField(
@@ -58,7 +58,7 @@ class Agent(models.Model):
     )
     time_limit = models.PositiveIntegerField(
         default=1800,
-        validators=[MinValueValidator(1), MaxValueValidator(86_400)],
+        validators=[MinValueValidator(1), MaxValueValidator(limits.TIME_LIMIT_SECONDS)],
         help_text="Seconds for one run.",
     )
     examples = models.JSONField(default=list, blank=True, help_text="Prompts offered on an empty page.")

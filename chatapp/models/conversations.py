@@ -50,6 +50,7 @@ class Conversation(models.Model):
         indexes = [
             models.Index(fields=["user", "-updated_at", "-id"], name="conversations_of_user"),
             models.Index(fields=["tenant", "-updated_at"], name="conversations_of_tenant"),
+            models.Index(fields=["-updated_at", "-id"], name="conversations_of_all"),
         ]
 
     def __str__(self) -> str:

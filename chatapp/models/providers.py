@@ -3,7 +3,7 @@
 from typing import Self
 
 from django.conf import settings
-from django.core.validators import MinValueValidator
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.db.models import Q
 
@@ -39,7 +39,7 @@ class Provider(models.Model):
     silence_seconds = models.PositiveIntegerField(
         "time limit for silence",
         default=120,
-        validators=[MinValueValidator(1)],
+        validators=[MinValueValidator(1), MaxValueValidator(limits.TIME_LIMIT_SECONDS)],
         help_text="A request fails when the endpoint sends nothing for this many seconds.",
     )
 
@@ -81,7 +81,7 @@ class ChatModel(models.Model):
     context_tokens = models.PositiveIntegerField(
         "context size",
         default=128_000,
-        validators=[MinValueValidator(256)],
+        validators=[MinValueValidator(256), MaxValueValidator(limits.CONTEXT_TOKENS)],
         help_text="In tokens. The oldest turns of a longer conversation are left out of the request.",
     )
     supports_tools = models.BooleanField("can call tools", default=True)

@@ -11,7 +11,7 @@ from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries
 from chatapp.conversations.actions import Changes
 from chatapp.core import limits
-from chatapp.core.errors import Invalid, NotFound, RateLimited, TooLarge
+from chatapp.core.errors import ChatError, Invalid, NotFound, RateLimited, TooLarge
 from chatapp.core.text import clean, shorten
 from chatapp.events import log
 from chatapp.events.hub import hub
@@ -59,9 +59,10 @@ def send(user: User, question: Question) -> Receipt:
     question = _checked(question)
     try:
         with writing():
-            return _sent_before(user, question) or _store(user, question)
-    except IntegrityError:
-        if receipt := _sent_before(user, question):  # Its twin committed first.
+            return _store(user, question)
+    except (IntegrityError, ChatError):
+        # The database refuses a repeat. It is no error either if something else now refuses it first.
+        if receipt := _sent_before(user, question):
             return receipt
         raise
 

@@ -1,5 +1,6 @@
 """Taking a conversation's next run, or one whose process died, with all that is needed to work on it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from uuid import UUID
 
@@ -8,8 +9,9 @@ from django.utils import timezone
 from chatapp import engine
 from chatapp.agents import chat_models, defaults
 from chatapp.conversations import sessions
+from chatapp.core.errors import NotFound
 from chatapp.engine.model import Usage
-from chatapp.events import log
+from chatapp.events import log, statements
 from chatapp.events.journal import Attempt
 from chatapp.events.records import MessageRecord, RunError, usage_of
 from chatapp.events.types import MessageComplete, RunNotice, RunStarted
@@ -37,24 +39,21 @@ class Claim:
 
 def take(conversation_id: UUID) -> Claim | None:
     """None if nothing is left to do, or if another process is doing it."""
-    with writing():
-        conversation = Conversation.objects.select_for_update().filter(pk=conversation_id).first()
-        if conversation is None:
-            return None
-        runs = list(conversation.runs.filter(finished_seq=None).select_related("agent").order_by("seq")[:2])
+    with suppress(NotFound), writing():
+        conversation = log.lock(conversation_id)
+        unfinished = Run.objects.filter(conversation=conversation_id, finished_seq=None)
+        runs = list(unfinished.select_related("agent").order_by("seq")[:2])
         if not runs or runs[0].status == Run.Status.WAITING or leases.is_held(runs[0]):
             return None
-        run = runs[0]
-        if run.status == Run.Status.RUNNING and not _recover(conversation, run):
-            return None
-        return _begin_attempt(conversation, run, others_wait=len(runs) > 1)
+        if runs[0].status == Run.Status.QUEUED or _recover(conversation, runs[0]):
+            return _begin_attempt(conversation, runs[0], others_wait=len(runs) > 1)
+    return None
 
 
 def fail(attempt: Attempt, error: RunError) -> None:
-    with writing():
-        conversation = Conversation.objects.select_for_update().filter(pk=attempt.conversation_id).first()
-        run = Run.objects.filter(pk=attempt.run_id, attempt=attempt.number, finished_seq=None).first()
-        if conversation and run:
+    with suppress(NotFound), writing():
+        conversation = log.lock(attempt.conversation_id)
+        if run := Run.objects.filter(pk=attempt.run_id, attempt=attempt.number, finished_seq=None).first():
             ending.end(conversation, run, error)
 
 
@@ -84,11 +83,13 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
             log.record(conversation, MessageComplete(run_id=run.id, message=placed))
             head_id = placed.id
         log.record(conversation, RunStarted(run_id=run.id, agent=agent.name, model=model.name))
-    Run.objects.filter(pk=run.pk).update(
+    statements.update(
+        Run,
+        run.id,
         status=Run.Status.RUNNING,
         attempt=run.attempt + 1,
         lease_expires_at=leases.next_expiry(),
-        session=session,
+        session=session.pk,
         agent_name=run.agent_name or agent.name,
         model_name=run.model_name or model.name,
         started_at=run.started_at or timezone.now(),

@@ -5,7 +5,7 @@ from typing import Literal
 
 from chatapp.engine import phases, tokens
 from chatapp.engine.model import Usage
-from chatapp.events import log, projection, replay
+from chatapp.events import log, replay, statements
 from chatapp.events.records import MessageRecord, RunError, usage_of
 from chatapp.events.types import MessageComplete, RunFinished, ToolCompleted
 from chatapp.models import Conversation, Run
@@ -47,5 +47,5 @@ def close_text(
         closed = replace(message, status=status, phase=phase)
         log.record(conversation, MessageComplete(run_id=run.id, message=closed))
         # The vendor reports usage only at the end of a stream.
-        projection.add_usage(run.id, Usage(0, tokens.in_text(message.content + message.thinking), True))
+        statements.add_usage(run.id, Usage(0, tokens.in_text(message.content + message.thinking), True))
         run.refresh_from_db(fields=["input_tokens", "output_tokens", "usage_estimated"])

@@ -1,12 +1,12 @@
 import pytest
-from django.contrib import admin
 
+from chatapp.admin import console
 from chatapp.models import Agent, ApiToken, ChatModel, Conversation, Provider, Tenant, User
 from tests.admin.pages import AGENT, PROVIDER, ask, errors, url
 
 HUGE = "9" * 30
 LONG = "x " * 60_000
-every_model = pytest.mark.parametrize("registered", list(admin.site._registry), ids=lambda m: m.__name__)
+every_model = pytest.mark.parametrize("registered", list(console._registry), ids=lambda m: m.__name__)
 
 
 @pytest.mark.parametrize("registered", [Agent, ApiToken, ChatModel, Provider, Tenant, User])

@@ -1,15 +1,15 @@
 import pytest
-from django.contrib import admin
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.test import Client
 
 from chatapp.accounts import tokens, users
+from chatapp.admin import console
 from chatapp.agents import chat_models, defaults
 from chatapp.models import Agent, ApiToken, ChatModel, Conversation, Provider, Tenant, User
 from tests.admin.conftest import signed_in
 from tests.admin.pages import AGENT, PROVIDER, act, ask, errors, listed, url
 
-MODELS = list(admin.site._registry)
+MODELS = list(console._registry)
 every_model = pytest.mark.parametrize("registered", MODELS, ids=lambda model: model.__name__)
 
 
@@ -53,7 +53,7 @@ def test_staff_of_another_tenant_see_and_change_nothing(stranger, hidden, regist
     row = hidden[registered]
     LogEntry.objects.log_actions(stranger.user.pk, [row], CHANGE)  # As if once a superuser.
     before = stored()
-    model_admin = admin.site.get_model_admin(registered)
+    model_admin = console.get_model_admin(registered)
     responses = [
         stranger.get(url(registered)),
         stranger.get(url(registered), {"q": "us"}),

@@ -5,7 +5,8 @@ import random
 
 import pytest
 
-from chatapp.events import hub, journal, replay
+from chatapp.core import beat
+from chatapp.events import hub, replay
 from chatapp.runs import service
 from tests.support.model_server import Call, Drop, Finish, Refuse, Think
 from tests.support.replica import Replica
@@ -71,7 +72,7 @@ async def test_every_snapshot_and_its_later_events_give_every_later_snapshot(
     api, socket, model, monkeypatch, seed
 ):
     rng = random.Random(seed)
-    monkeypatch.setattr(journal, "GROUP_SECONDS", rng.choice([0.001, 0.01]))
+    monkeypatch.setattr(beat, "SECONDS", rng.choice([0.001, 0.01]))
     monkeypatch.setattr(replay, "PAGE", rng.choice([2, 200]))
     monkeypatch.setattr(hub, "_INBOX_CHARS", rng.choice([1, 100_000]))
     for _ in range(30):

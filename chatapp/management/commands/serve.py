@@ -1,3 +1,4 @@
+import gc
 import socket
 from argparse import ArgumentParser
 from typing import Any
@@ -44,6 +45,7 @@ class Command(base.Command):
         uses_builtin = chat_models.built_in_is_a_default()
         assistant = defaults.assistant(defaults.tenant(Tenant.DEFAULT).pk)
         connection.close()
+        gc.freeze()  # What start-up has loaded stays for good, and need not be searched for garbage again.
 
         async def start() -> None:
             running = service.start(ModelProgress(self.stdout).show)

@@ -9,6 +9,7 @@ from typing import Self
 
 import aiohttp
 
+from chatapp.core import beat
 from chatapp.core.http import shared_session
 from chatapp.engine.model import ModelError
 from chatapp.providers.openai import errors
@@ -64,6 +65,17 @@ class Exchange:
             raise ConnectionError from None
         finally:
             self._waiting_since = None
+
+    async def rest(self) -> None:
+        """Leave what arrives in the kernel's buffer until the next beat."""
+        connection = self._response.connection
+        transport = connection.transport if connection else None
+        if transport and transport.is_reading():  # If not, aiohttp has paused it and has a backlog.
+            transport.pause_reading()
+            try:
+                await asyncio.sleep(beat.seconds_until_next())
+            finally:
+                transport.resume_reading()
 
     async def drain(self) -> None:
         """Give the body's last bytes a moment to arrive, so that the connection can be used again."""

@@ -12,6 +12,9 @@ from chatapp.providers.openai.endpoint import Endpoint
 from chatapp.providers.openai.exchange import Exchange
 from chatapp.providers.openai.sse import ChunkReader
 
+# A read this large means that more is waiting.
+_BACKLOG_BYTES = 32 * 1024
+
 
 @dataclass(frozen=True)
 class OpenAIModel:
@@ -34,6 +37,8 @@ class OpenAIModel:
                             yield piece
                     if not block:
                         break
+                    if answering and not assembly.finished and len(block) < _BACKLOG_BYTES:
+                        await exchange.rest()
                 await exchange.drain()
             # Once the model has finished, a connection that breaks or stalls costs only the usage.
             except ConnectionError:
