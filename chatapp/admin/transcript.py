@@ -43,6 +43,6 @@ class Transcript:
             turns=turns.arrange(snapshot),
             waiting=turns.waiting(snapshot),
             runs=[TimedRun.of(run) for run in runs],
-            sessions=list(conversation.sessions.select_related("agent").order_by("-pk")[:SESSIONS_SHOWN]),
+            sessions=list(conversation.sessions.select_related("agent").order_by("-seq")[:SESSIONS_SHOWN]),
             is_active=conversation.runs.filter(finished_seq=None).exists(),
         )

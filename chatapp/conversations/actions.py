@@ -50,7 +50,9 @@ def clear_history(conversation_id: UUID) -> None:
             raise Invalid("The history cannot be cleared while an answer is being written. Stop it first.")
         head_id = conversation.head_id
         if head_id and not conversation.sessions.filter(starts_after=head_id).exists():
-            conversation.sessions.create(agent_id=conversation.agent_id, starts_after_id=head_id)
+            conversation.sessions.create(
+                seq=conversation.seq, agent_id=conversation.agent_id, starts_after_id=head_id
+            )
             log.record(conversation, HistoryCleared(after_message_id=head_id))
 
 

@@ -108,7 +108,7 @@ def _read(conversation_id: UUID) -> ExportedConversation | None:
                     summary=session.summary,
                     created_at=session.created_at,
                 )
-                for session in conversation.sessions.select_related("agent").order_by("pk")
+                for session in conversation.sessions.select_related("agent").order_by("seq")
             ],
             runs=[_run(run) for run in conversation.runs.order_by("seq")],
         )

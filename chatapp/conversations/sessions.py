@@ -13,11 +13,14 @@ from chatapp.models import Agent, Conversation, Message, Session
 
 def find_or_open(conversation: Conversation, agent: Agent) -> Session:
     """The conversation's working session. An agent that takes over gets its own, and the same history."""
-    latest = Session.objects.filter(conversation=conversation.id, parent=None).order_by("-pk").first()
+    latest = Session.objects.filter(conversation=conversation.id, parent=None).order_by("-seq").first()
     if latest and latest.agent_id == agent.pk:
         return latest
     return Session.objects.create(
-        conversation=conversation, agent=agent, starts_after_id=latest.starts_after_id if latest else None
+        conversation=conversation,
+        seq=conversation.seq,
+        agent=agent,
+        starts_after_id=latest.starts_after_id if latest else None,
     )
 
 

@@ -54,7 +54,7 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
         runs.sort(key=lambda run: run.seq)
         if waiting := [run.question_id for run in runs if run.status == "queued"]:
             rows += conversation.messages.filter(pk__in=waiting, status="queued").order_by("seq")
-        cleared = conversation.sessions.exclude(starts_after=None).order_by("pk")
+        cleared = conversation.sessions.exclude(starts_after=None).order_by("seq")
         has_more = bool(rows and rows[0].previous_id)
         settings = queries.settings_of(conversation)
         return Snapshot(

@@ -12,6 +12,7 @@ from pydantic_core import to_json
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import clean, shorten
+from chatapp.engine.context import RunContext
 from chatapp.engine.events import ToolCompleted, ToolStarted
 from chatapp.engine.messages import ToolMessage, ToolStatus
 from chatapp.engine.model import Call
@@ -66,7 +67,7 @@ async def _run(call: ToolMessage, tools: Mapping[str, Tool], seconds_left: float
     status: ToolStatus = "failed"
     try:
         async with asyncio.timeout(seconds) as limit:
-            result = _as_text(await tool.call(call.arguments))
+            result = _as_text(await tool.call(call.arguments, RunContext()))
         status = "success"
     except ToolError as error:
         result = str(error)

@@ -27,6 +27,14 @@ class AssistantMessage:
     truncated: bool = False
     step_id: UUID = field(default_factory=uuid4)
     id: UUID = field(default_factory=uuid4)
+    output: Any = None
+    """The answer as JSON, if the agent has an output schema."""
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
+    base64: str
 
 
 @dataclass(frozen=True)
@@ -40,6 +48,14 @@ class ToolMessage:
     truncated: bool = False
     step_id: UUID = field(default_factory=uuid4)
     id: UUID = field(default_factory=uuid4)
+    images: tuple[Image, ...] = ()
 
+
+# Tool messages that chatapp writes itself, where a model has called nothing.
+CORRECTION = "correction"
+COUNCIL_TURN = "council_turn"
+COUNCIL_RESULT = "council_result"
+ASK_AGENT = "ask_agent"
+RESERVED_NAMES = frozenset({CORRECTION, COUNCIL_TURN, COUNCIL_RESULT, ASK_AGENT})
 
 Message = UserMessage | AssistantMessage | ToolMessage

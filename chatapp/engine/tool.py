@@ -10,6 +10,8 @@ from pydantic import ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from chatapp.core.validation import describe
+from chatapp.engine.context import RunContext
+from chatapp.engine.messages import Image
 from chatapp.engine.model import ToolSpec
 
 TOOL_SECONDS = 60.0
@@ -20,36 +22,50 @@ class ToolError(Exception):
 
 
 @dataclass(frozen=True)
+class ToolResult:
+    """For a tool that has pictures to show. The reader sees them, and the model reads the text."""
+
+    text: str
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True)
 class Tool:
     spec: ToolSpec
-    call: Callable[[Mapping[str, Any]], Awaitable[object]]
+    call: Callable[[Mapping[str, Any], RunContext], Awaitable[object]]
     repeatable: bool = False
     """Whether a call that a crash interrupted may simply be made again."""
     timeout: float = TOOL_SECONDS
+    needs_approval: bool = False
 
     @property
     def name(self) -> str:
         return self.spec.name
 
 
-def tool(*, repeatable: bool = False, timeout: float = TOOL_SECONDS) -> Callable[[Callable[..., Any]], Tool]:
+def tool(
+    *, repeatable: bool = False, timeout: float = TOOL_SECONDS, needs_approval: bool = False
+) -> Callable[[Callable[..., Any]], Tool]:
     """Make a tool. The model reads the function's name, docstring and annotations.
 
-    A function that is not `async` runs in a thread.
+    A function that is not `async` runs in a thread. A parameter of the type `RunContext` is hidden from the
+    model, and gets the run's context.
     """
 
     def decorate(function: Callable[..., Any]) -> Tool:
         hints = get_type_hints(function, include_extras=True)
+        wants_context = [name for name, hint in hints.items() if hint is RunContext and name != "return"]
         fields: dict[str, Any] = {
             name: (hints.get(name, Any), ... if parameter.default is parameter.empty else parameter.default)
             for name, parameter in inspect.signature(function).parameters.items()
+            if name not in wants_context
         }
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
         signature = create_model(function.__name__, __config__=config, **fields)
 
-        async def call(arguments: Mapping[str, Any]) -> object:
+        async def call(arguments: Mapping[str, Any], context: RunContext) -> object:
             try:
-                values = dict(signature.model_validate(arguments))
+                values = dict(signature.model_validate(arguments)) | dict.fromkeys(wants_context, context)
             except ValidationError as error:
                 raise ToolError(f"Bad arguments. {describe(error)}") from None
             if inspect.iscoroutinefunction(function):
@@ -59,7 +75,7 @@ def tool(*, repeatable: bool = False, timeout: float = TOOL_SECONDS) -> Callable
         schema = signature.model_json_schema(schema_generator=_Terse)
         del schema["title"], schema["additionalProperties"]
         spec = ToolSpec(function.__name__, inspect.getdoc(function) or "", schema)
-        return Tool(spec, call, repeatable, timeout)
+        return Tool(spec, call, repeatable, timeout, needs_approval)
 
     return decorate
 

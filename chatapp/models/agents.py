@@ -61,6 +61,36 @@ class Agent(models.Model):
         validators=[MinValueValidator(1), MaxValueValidator(limits.TIME_LIMIT_SECONDS)],
         help_text="Seconds for one run.",
     )
+    needs_approval = models.JSONField(
+        default=list, blank=True, help_text="Tools that wait for the user's yes."
+    )
+    output_schema = models.JSONField(
+        null=True, blank=True, help_text="A JSON Schema that the answer must fit."
+    )
+    fallback_model = models.ForeignKey(
+        ChatModel,
+        models.SET_NULL,
+        null=True,
+        blank=True,
+        related_name="+",
+        help_text="Answers when the model is unavailable.",
+    )
+    max_depth = models.PositiveSmallIntegerField(
+        default=3,
+        validators=[MinValueValidator(1), MaxValueValidator(limits.DEPTH)],
+        help_text="Levels of members below this agent.",
+    )
+    max_children = models.PositiveSmallIntegerField(
+        "members at once",
+        default=4,
+        validators=[MinValueValidator(1), MaxValueValidator(limits.MEMBERS)],
+        help_text="For a team. A council's members all work at once.",
+    )
+    member_time_limit = models.PositiveIntegerField(
+        default=300,
+        validators=[MinValueValidator(1), MaxValueValidator(limits.TIME_LIMIT_SECONDS)],
+        help_text="Seconds for one piece of a member's work. Waiting for an approval does not count.",
+    )
     examples = models.JSONField(default=list, blank=True, help_text="Prompts offered on an empty page.")
 
     objects = AgentQuerySet.as_manager()
@@ -71,3 +101,18 @@ class Agent(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Membership(models.Model):
+    """Whom a team's leader may ask, or who sits on a council, in order."""
+
+    agent = models.ForeignKey(Agent, models.CASCADE, related_name="memberships")
+    member = models.ForeignKey(Agent, models.CASCADE, related_name="seats")
+    position = models.PositiveSmallIntegerField(default=0)
+
+    class Meta:
+        ordering = ["position", "pk"]
+        constraints = [models.UniqueConstraint(fields=["agent", "member"], name="one_seat_per_member")]
+
+    def __str__(self) -> str:
+        return f"{self.member} in {self.agent}"

@@ -4,7 +4,7 @@ Rows inside one conversation point at each other with DO_NOTHING: they only ever
 delete is one statement a table, however long the conversation.
 """
 
-from typing import Self, get_args
+from typing import Literal, Self, get_args
 from uuid import uuid4
 
 from django.db import models
@@ -17,9 +17,11 @@ from chatapp.models.accounts import Tenant, User
 from chatapp.models.agents import Agent
 from chatapp.models.providers import ChatModel
 
+Source = Literal["agent", "team_leader", "team_member"]
+
 
 def _choices(literal: object) -> list[tuple[str, str]]:
-    return [(value, value.capitalize()) for value in get_args(literal)]
+    return [(value, value.replace("_", " ").capitalize()) for value in get_args(literal)]
 
 
 class ConversationQuerySet(models.QuerySet["Conversation"]):
@@ -36,6 +38,7 @@ class Conversation(models.Model):
     model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, blank=True, related_name="+")
     instructions = models.TextField(blank=True, help_text="Given to the model after the agent's own.")
     archived = models.BooleanField(default=False)
+    always_approved = models.JSONField(default=list, blank=True, help_text="Tools that no longer ask here.")
     head = models.ForeignKey(
         "Message", models.DO_NOTHING, null=True, related_name="+", help_text="The end of the current branch."
     )
@@ -60,7 +63,9 @@ class Conversation(models.Model):
 class Session(models.Model):
     """One agent's working context inside a conversation."""
 
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="sessions")
+    seq = models.BigIntegerField(help_text="How far the log went when it was opened.")
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
     parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
     starts_after = models.ForeignKey(
@@ -71,10 +76,24 @@ class Session(models.Model):
         help_text="The model sees nothing up to this message: the history was cleared there.",
     )
     summary = models.TextField(blank=True)
+    summary_after = models.ForeignKey(
+        "Message",
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        help_text="The summary covers all up to this message.",
+    )
+    left_out_after = models.ForeignKey(
+        "Message",
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        help_text="The last request had no room for what lies between the summary and this message.",
+    )
     created_at = models.DateTimeField(default=timezone.now)
 
     def __str__(self) -> str:
-        return f"Session {self.pk}"
+        return f"Session {self.id.hex[:8]}"
 
 
 class Run(models.Model):
@@ -91,7 +110,13 @@ class Run(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="runs", db_index=False)
     seq = models.BigIntegerField(help_text="The event that announced it; runs start in this order.")
-    question = models.ForeignKey("Message", models.DO_NOTHING, related_name="answers")
+    question = models.ForeignKey(
+        "Message",
+        models.DO_NOTHING,
+        related_name="answers",
+        help_text="For a member's run, the call that asked.",
+    )
+    root = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="descendants")
     parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
     session = models.ForeignKey(Session, models.DO_NOTHING, null=True, related_name="runs")
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
@@ -99,6 +124,11 @@ class Run(models.Model):
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
     model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, related_name="+")
     no_tools = models.BooleanField(default=False)
+    steering = models.BooleanField(
+        default=False, help_text="To be handed to the active run at its next step."
+    )
+    encrypted_mcp_headers = models.TextField(blank=True, help_text="The caller's own, until the run ends.")
+    source = models.CharField(max_length=12, choices=_choices(Source), default="agent")
 
     status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
     attempt = models.PositiveIntegerField(default=0, help_text="Only this attempt may write.")
@@ -110,7 +140,8 @@ class Run(models.Model):
 
     agent_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     model_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
-    input_tokens = models.BigIntegerField(default=0)
+    fallback_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    input_tokens = models.BigIntegerField(default=0, help_text="Its members' are included.")
     output_tokens = models.BigIntegerField(default=0)
     usage_estimated = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
@@ -144,11 +175,6 @@ class Message(models.Model):
         ASSISTANT = "assistant"
         TOOL = "tool"
 
-    class Source(models.TextChoices):
-        AGENT = "agent"
-        TEAM_LEADER = "team_leader"
-        TEAM_MEMBER = "team_member"
-
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
     seq = models.BigIntegerField(help_text="The event that gave it its place.")
@@ -159,11 +185,14 @@ class Message(models.Model):
     role = models.CharField(max_length=10, choices=Role)
     status = models.CharField(max_length=12, choices=_choices(MessageStatus))
     phase = models.CharField(max_length=10, choices=_choices(Phase), blank=True)
-    source = models.CharField(max_length=12, choices=Source, default=Source.AGENT)
+    source = models.CharField(max_length=12, choices=_choices(Source), default="agent")
     member_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     content = models.TextField(blank=True)
     thinking = models.TextField(blank=True)
     truncated = models.BooleanField(default=False)
+    steered = models.BooleanField(default=False, help_text="A user's message that joined a run under way.")
+    output = models.TextField(blank=True, help_text="The answer as JSON, for an agent with an output schema.")
+    images = models.JSONField(null=True)
     tool_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     # Text, because PostgreSQL's jsonb would reorder the keys and respell the numbers.
     tool_arguments = models.TextField(blank=True)
@@ -173,6 +202,23 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role} message {self.id.hex[:8]}"
+
+
+class Approval(models.Model):
+    """A tool call that needs the user's yes. The first decision stands."""
+
+    call = models.OneToOneField(Message, models.DO_NOTHING, primary_key=True, related_name="approval")
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="approvals")
+    expires_at = models.DateTimeField()
+    approved = models.BooleanField(null=True)
+    reason = models.TextField(blank=True)
+    decided_at = models.DateTimeField(null=True)
+
+    class Meta:
+        indexes = [models.Index(fields=["expires_at"], condition=Q(decided_at=None), name="open_approvals")]
+
+    def __str__(self) -> str:
+        return f"Approval {self.call_id.hex[:8]}"
 
 
 class Event(models.Model):
