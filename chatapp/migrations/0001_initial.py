@@ -2,6 +2,7 @@ import chatapp.models.accounts
 import django.contrib.auth.validators
 import django.core.validators
 import django.db.models.deletion
+import django.db.models.functions.comparison
 import django.utils.timezone
 import uuid
 from django.conf import settings
@@ -267,6 +268,20 @@ class Migration(migrations.Migration):
             name='session',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='runs', to='chatapp.session'),
         ),
+        migrations.CreateModel(
+            name='SearchService',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('kind', models.CharField(choices=[('searxng', 'SearXNG'), ('brave', 'Brave Search')], default='searxng', max_length=20)),
+                ('base_url', models.CharField(blank=True, help_text='Of your SearXNG, such as https://search.example.org. Leave empty for Brave.', max_length=500, verbose_name='address')),
+                ('encrypted_api_key', models.TextField(blank=True, editable=False)),
+                ('allow_private', models.BooleanField(default=False, help_text='Needed for a service on this machine or in your own network. Only a superuser may set it.', verbose_name='allow a private address')),
+                ('tenant', models.ForeignKey(blank=True, help_text='A shared service is used by every tenant that has none of its own.', null=True, on_delete=django.db.models.deletion.CASCADE, related_name='search_services', to='chatapp.tenant')),
+            ],
+            options={
+                'ordering': ['pk'],
+            },
+        ),
         migrations.AddField(
             model_name='provider',
             name='tenant',
@@ -276,6 +291,17 @@ class Migration(migrations.Migration):
             model_name='conversation',
             name='tenant',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='conversations', to='chatapp.tenant'),
+        ),
+        migrations.CreateModel(
+            name='AllowedHost',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('host', models.CharField(help_text='A name or IP address, such as wiki.internal. Add the port unless it is 80 for http or 443 for https: wiki.internal:8080.', max_length=260)),
+                ('tenant', models.ForeignKey(blank=True, help_text="Every user of this tenant can then read the host's pages, through an agent.", null=True, on_delete=django.db.models.deletion.CASCADE, related_name='allowed_hosts', to='chatapp.tenant')),
+            ],
+            options={
+                'ordering': ['host'],
+            },
         ),
         migrations.CreateModel(
             name='Approval',
@@ -320,6 +346,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='run',
             constraint=models.UniqueConstraint(fields=('user', 'client_id'), name='one_run_per_client_id'),
+        ),
+        migrations.AddConstraint(
+            model_name='searchservice',
+            constraint=models.UniqueConstraint(django.db.models.functions.comparison.Coalesce('tenant', 0, output_field=models.BigIntegerField()), name='one_search_service'),
         ),
         migrations.AddConstraint(
             model_name='provider',

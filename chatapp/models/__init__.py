@@ -4,9 +4,11 @@ from chatapp.models.accounts import ApiToken, Tenant, User
 from chatapp.models.agents import Agent, Membership
 from chatapp.models.conversations import Approval, Conversation, Event, Message, Run, Session
 from chatapp.models.providers import ChatModel, Provider
+from chatapp.models.web import AllowedHost, SearchService
 
 __all__ = [
     "Agent",
+    "AllowedHost",
     "ApiToken",
     "Approval",
     "ChatModel",
@@ -16,6 +18,7 @@ __all__ = [
     "Message",
     "Provider",
     "Run",
+    "SearchService",
     "Session",
     "Tenant",
     "User",

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from chatapp.engine.context import RunContext
 from chatapp.engine.tool import ToolError
 from chatapp.tools.arithmetic import FUNCTIONS
 from chatapp.tools.calculate import calculate
@@ -13,7 +14,7 @@ from chatapp.tools.expressions import evaluate
 
 
 async def result(expression):
-    return await calculate.call({"expression": expression})
+    return await calculate.call({"expression": expression}, RunContext())
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@ from zoneinfo import available_timezones
 
 import pytest
 
+from chatapp.engine.context import RunContext
 from chatapp.engine.tool import ToolError
 from chatapp.tools.clock import current_time, tell
 
@@ -48,5 +49,5 @@ def test_a_place_that_is_not_clear_gets_advice(place, advice):
 
 async def test_without_arguments_it_is_now_in_utc():
     before = datetime.now(UTC)
-    told = await current_time.call({})
+    told = await current_time.call({}, RunContext())
     assert told in {tell(before, "UTC"), tell(datetime.now(UTC), "UTC")}
