@@ -287,6 +287,27 @@ class Migration(migrations.Migration):
             name='tenant',
             field=models.ForeignKey(blank=True, help_text='Leave empty to offer its models to every tenant.', null=True, on_delete=django.db.models.deletion.CASCADE, related_name='providers', to='chatapp.tenant'),
         ),
+        migrations.CreateModel(
+            name='McpServer',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(help_text='Its tools are called NAME__TOOL, so it cannot be changed later.', max_length=32, validators=[django.core.validators.RegexValidator('\\A[A-Za-z0-9]+([-_][A-Za-z0-9]+)*\\Z', 'Use letters and digits, with single hyphens or underscores between them.')])),
+                ('url', models.CharField(blank=True, help_text='Of a streamable HTTP server. It often ends in /mcp.', max_length=500, verbose_name='address')),
+                ('allow_private', models.BooleanField(default=False, help_text='Needed for a server on this machine or in your own network. Only a superuser may set it.', verbose_name='allow a private address')),
+                ('command', models.CharField(blank=True, help_text="In place of an address: a program that speaks MCP on stdio, with its arguments. It runs on this machine, with chatapp's own rights. Quotes work as in a shell; nothing is expanded.", max_length=2000)),
+                ('encrypted_secrets', models.TextField(blank=True, editable=False)),
+                ('call_seconds', models.PositiveIntegerField(default=60, help_text='In seconds.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(3600)], verbose_name='time limit for a call')),
+                ('needs_approval', models.BooleanField(default=True, help_text='Switched off, all its tools run without asking, those that it adds later too.', verbose_name='calls need approval')),
+                ('trusted_tools', models.JSONField(blank=True, default=list)),
+                ('tools', models.JSONField(default=list, editable=False)),
+                ('listed_at', models.DateTimeField(editable=False, null=True, verbose_name='tools listed')),
+                ('tenant', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='mcp_servers', to='chatapp.tenant')),
+            ],
+            options={
+                'verbose_name': 'MCP server',
+                'ordering': ['name'],
+            },
+        ),
         migrations.AddField(
             model_name='conversation',
             name='tenant',
@@ -354,6 +375,14 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='provider',
             constraint=models.UniqueConstraint(condition=models.Q(('kind__in', ['environment', 'built_in'])), fields=('kind',), name='one_managed_provider'),
+        ),
+        migrations.AddConstraint(
+            model_name='mcpserver',
+            constraint=models.UniqueConstraint(fields=('tenant', 'name'), name='one_mcp_server_per_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='mcpserver',
+            constraint=models.CheckConstraint(condition=models.Q(models.Q(('url', ''), models.Q(('command', ''), _negated=True)), models.Q(models.Q(('url', ''), _negated=True), ('command', '')), _connector='OR'), name='mcp_address_or_command'),
         ),
         migrations.AddIndex(
             model_name='conversation',

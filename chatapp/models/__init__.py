@@ -3,6 +3,7 @@
 from chatapp.models.accounts import ApiToken, Tenant, User
 from chatapp.models.agents import Agent, Membership
 from chatapp.models.conversations import Approval, Conversation, Event, Message, Run, Session
+from chatapp.models.mcp import McpServer
 from chatapp.models.providers import ChatModel, Provider
 from chatapp.models.web import AllowedHost, SearchService
 
@@ -14,6 +15,7 @@ __all__ = [
     "ChatModel",
     "Conversation",
     "Event",
+    "McpServer",
     "Membership",
     "Message",
     "Provider",
