@@ -64,3 +64,8 @@ class McpServer(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_privileged(self) -> bool:
+        """Whether it reaches where only a superuser may point it."""
+        return bool(self.command or self.allow_private)

@@ -19,18 +19,17 @@ from chatapp.engine.model import ToolSpec
 from chatapp.engine.tool import ToolResult
 from chatapp.tools.mcp import results
 from chatapp.tools.mcp.endpoint import CONNECT_SECONDS, Endpoint, Failure, SessionLost
+from chatapp.tools.mcp.mask import Mask
 from chatapp.tools.mcp.over_http import OverHttp
 from chatapp.tools.mcp.over_stdio import OverStdio
-from chatapp.tools.mcp.secrets import Mask
 
-TOOLS = 1_000
+TOOLS = 500  # Each is a box in the console's form, and Django takes 1,000 fields.
 LIST_CHARS = 2_000_000
 CAUSE_CHARS = 500
 
 # The SDK logs what it cannot parse, and that may hold a secret or a user's data.
 for _name in ("mcp", "client"):
-    logging.getLogger(_name).addHandler(logging.NullHandler())
-    logging.getLogger(_name).propagate = False
+    logging.getLogger(_name).setLevel(logging.CRITICAL + 1)
 
 
 async def hold(endpoint: Endpoint, opened: Callable[["Client"], None], until: asyncio.Event) -> None:
@@ -53,7 +52,7 @@ async def hold(endpoint: Endpoint, opened: Callable[["Client"], None], until: as
 
 class Client:
     def __init__(self, endpoint: Endpoint) -> None:
-        self._mask = Mask(endpoint.secrets)
+        self._mask = Mask(endpoint.hidden)
         self._link = OverStdio(endpoint) if endpoint.command else OverHttp(endpoint)
         self._sdk = mcp.Client(
             self._link.open(),
@@ -62,6 +61,11 @@ class Client:
             # That would run the server's own regular expressions on our event loop.
             validate_tool_results=False,
         )
+
+    @property
+    def spent(self) -> bool:
+        """Whether a further call is known to be in vain."""
+        return self._link.spent
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -118,6 +122,8 @@ class Client:
                 cause, last_output = self._link.why_closed()
             case ValidationError() | mcp.MCPError(code=mcp.types.PARSE_ERROR):
                 cause = "Its answer is not valid MCP."  # The parser's words would quote parts of it.
+            case mcp.MCPError(message="Not Found"):
+                cause = "It answered: HTTP 404 Not Found. Check the path of its address."
             case mcp.MCPError():
                 cause = f"It answered: {error}"
             case _:

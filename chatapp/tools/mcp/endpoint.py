@@ -16,6 +16,8 @@ class Endpoint:
     command: str
     secrets: Mapping[str, str] = field(repr=False, hash=False)
     """The headers for an address, or the environment for a command."""
+    hidden: frozenset[str] = field(repr=False)
+    """The values to keep out of all that the server sends back."""
 
 
 class Failure(Unavailable):

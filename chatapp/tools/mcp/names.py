@@ -6,8 +6,14 @@ from collections.abc import Container, Sequence
 
 SEPARATOR = "__"
 NAME_CHARS = 64
+SERVER_CHARS = 32
 _DIGEST_CHARS = 8
+_SERVER = re.compile(r"[A-Za-z0-9]+([-_][A-Za-z0-9]+)*")
 _UNFIT = re.compile(r"[^A-Za-z0-9_-]")
+
+
+def is_server_name(name: object) -> bool:
+    return isinstance(name, str) and len(name) <= SERVER_CHARS and bool(_SERVER.fullmatch(name))
 
 
 def server_of(name: str) -> str | None:

@@ -21,14 +21,20 @@ REDIRECTS = 5
 class OverHttp:
     def __init__(self, endpoint: Endpoint) -> None:
         self._endpoint = endpoint
+        self._transport = _Guarded(endpoint.allow_private)
+
+    @property
+    def spent(self) -> bool:
+        """Many servers answer a session that they have forgotten with 400, not with the protocol's 404."""
+        return self._transport.last_status == 400
 
     @asynccontextmanager
     async def open(self) -> AsyncIterator[Any]:
         # The SDK follows a redirect only within the origin, so the headers reach no other.
         async with (
             httpx2.AsyncClient(
-                transport=_Guarded(self._endpoint.allow_private),
-                headers={"user-agent": "chatapp"} | {k.lower(): v for k, v in self._endpoint.secrets.items()},
+                transport=self._transport,
+                headers={"user-agent": "chatapp", **self._endpoint.secrets},
                 max_redirects=REDIRECTS,
                 trust_env=False,
             ) as client,
@@ -48,6 +54,7 @@ class OverHttp:
 class _Guarded(httpx2.AsyncBaseTransport):
     def __init__(self, allow_private: bool) -> None:
         self._allow_private = allow_private
+        self.last_status = 0
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         if request.method == "GET" and LAST_EVENT_ID not in request.headers:
@@ -66,6 +73,7 @@ class _Guarded(httpx2.AsyncBaseTransport):
             )
         except (aiohttp.ClientError, OSError) as error:
             raise httpx2.TransportError(_explain(error)) from None
+        self.last_status = response.status
         if response.status > 400 and response.status != 404:
             response.close()
             return _refusal(response.status)

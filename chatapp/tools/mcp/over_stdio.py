@@ -35,6 +35,11 @@ class OverStdio:
             finally:
                 self._read_report()
 
+    @property
+    def spent(self) -> bool:
+        self._read_report()
+        return bool(self._report)
+
     def why_closed(self) -> tuple[str, str]:
         """The cause, and what the program last wrote to its standard error."""
         self._read_report()

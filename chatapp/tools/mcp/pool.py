@@ -18,7 +18,7 @@ CHILD_PROCESSES = 32
 
 
 class _Connection:
-    """It lives in a task of its own: the SDK must be left by the task that entered it, and calls come and go."""
+    """It has a task of its own: the SDK must be left by the task that entered it, and calls come and go."""
 
     def __init__(self, endpoint: Endpoint, owner: object) -> None:
         self.endpoint = endpoint
@@ -49,6 +49,16 @@ class _Connection:
                 self.end()
             elif not self.calls:
                 self._idle = asyncio.get_running_loop().call_later(IDLE_SECONDS, self.end)
+
+    def serves(self, endpoint: Endpoint, owner: object) -> bool:
+        return owner is not None and self.owner == owner and self.endpoint == endpoint
+
+    def retire_if_spent(self) -> None:
+        opened = self._opened.result() if self._opened.done() else None
+        if opened and not isinstance(opened, Failure) and opened.spent:
+            self.owner = None
+            if not self.calls:
+                self.end()
 
     def end(self) -> None:
         self.owner, self.ending = None, True
@@ -81,8 +91,9 @@ async def borrow(endpoint: Endpoint, owner: object) -> AsyncIterator["Client"]:
     """The owner's connection, opened if need be. With no owner, one for this use alone."""
     connections = _connections.setdefault(asyncio.get_running_loop(), [])
     connections[:] = [c for c in connections if not c.task.done()]
-    owned = (c for c in connections if owner is not None and c.owner == owner and c.endpoint == endpoint)
-    if connection := next(owned, None):
+    if connection := next((c for c in connections if c.serves(endpoint, owner)), None):
+        connection.retire_if_spent()
+    if connection and connection.serves(endpoint, owner):
         connections.remove(connection)
     else:
         _make_room(connections, for_child=bool(endpoint.command))

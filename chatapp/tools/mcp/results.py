@@ -9,10 +9,11 @@ from typing import Any
 from mcp import types
 
 from chatapp.core import limits
+from chatapp.core.text import clean
 from chatapp.engine.messages import Image
 from chatapp.engine.model import ToolSpec
 from chatapp.engine.tool import ToolError, ToolResult
-from chatapp.tools.mcp.secrets import Mask
+from chatapp.tools.mcp.mask import Mask
 
 DESCRIPTION_CHARS = 8_000
 
@@ -30,7 +31,7 @@ def spec(tool: types.Tool, mask: Mask) -> ToolSpec:
     # OpenAI refuses an object's schema that has no `properties`.
     parameters = {"type": "object", "properties": {}} | mask.data(tool.input_schema)
     description = mask.text(tool.description or tool.title or "")[:DESCRIPTION_CHARS]
-    return ToolSpec(mask.text(tool.name), description, parameters)
+    return ToolSpec(clean(tool.name), description, parameters)
 
 
 def read(result: types.CallToolResult, mask: Mask) -> ToolResult:
