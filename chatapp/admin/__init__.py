@@ -3,12 +3,13 @@
 from chatapp.admin.agents import AgentAdmin
 from chatapp.admin.chat_models import ChatModelAdmin
 from chatapp.admin.conversations import ConversationAdmin
+from chatapp.admin.mcp_servers import McpServerAdmin
 from chatapp.admin.providers import ProviderAdmin
 from chatapp.admin.site import Console
 from chatapp.admin.tenants import TenantAdmin
 from chatapp.admin.tokens import ApiTokenAdmin
 from chatapp.admin.users import UserAdmin
-from chatapp.models import Agent, ApiToken, ChatModel, Conversation, Provider, Tenant, User
+from chatapp.models import Agent, ApiToken, ChatModel, Conversation, McpServer, Provider, Tenant, User
 
 console = Console()
 
@@ -16,6 +17,7 @@ console.register(Conversation, ConversationAdmin)
 console.register(Agent, AgentAdmin)
 console.register(Provider, ProviderAdmin)
 console.register(ChatModel, ChatModelAdmin)
+console.register(McpServer, McpServerAdmin)
 console.register(User, UserAdmin)
 console.register(ApiToken, ApiTokenAdmin)
 console.register(Tenant, TenantAdmin)

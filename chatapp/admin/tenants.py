@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from chatapp.admin.base import ConsoleAdmin, ConsoleForm
 from chatapp.agents import defaults
-from chatapp.models import Agent, Provider, Tenant
+from chatapp.models import Agent, McpServer, Provider, Tenant
 
 
 class TenantForm(ConsoleForm[Tenant]):
@@ -38,12 +38,14 @@ class TenantAdmin(ConsoleAdmin[Tenant]):
 
     def save_model(self, request: HttpRequest, obj: Tenant, form: Any, change: bool) -> None:
         obj.save()
-        defaults.assistant(obj.pk)
+        if not change:
+            defaults.furnish(obj)
 
     def also_deleted(self, rows: QuerySet[Tenant]) -> dict[str, int]:
         return {
             "agents": Agent.objects.filter(tenant__in=rows).count(),
             "providers": Provider.objects.filter(tenant__in=rows).count(),
+            "MCP servers": McpServer.objects.filter(tenant__in=rows).count(),
         }
 
     def obstacles(self, request: HttpRequest, rows: QuerySet[Tenant]) -> Iterator[str]:

@@ -46,6 +46,7 @@ UNFOLD = {
                     _list_of("agent", "Agents", "smart_toy"),
                     _list_of("provider", "Providers", "dns"),
                     _list_of("chatmodel", "Models", "neurology"),
+                    _list_of("mcpserver", "MCP servers", "cable"),
                 ],
             },
             {

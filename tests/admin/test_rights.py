@@ -5,7 +5,7 @@ from django.test import Client
 from chatapp.accounts import tokens, users
 from chatapp.admin import console
 from chatapp.agents import chat_models, defaults
-from chatapp.models import Agent, ApiToken, ChatModel, Conversation, Provider, Tenant, User
+from chatapp.models import Agent, ApiToken, ChatModel, Conversation, McpServer, Provider, Tenant, User
 from tests.admin.conftest import signed_in
 from tests.admin.pages import AGENT, PROVIDER, act, ask, errors, listed, url
 
@@ -27,6 +27,7 @@ def hidden(db):
         provider,
         agent,
         provider.chat_models.create(name="hush-model"),
+        McpServer.objects.create(tenant=tenant, name="hush-server", url="https://hush.example"),
         tokens.issue(user, name="hush-token")[0],
         ask(user, "hush-question", agent=agent.name),
     ]
@@ -38,7 +39,7 @@ def stored():
 
 
 def test_only_the_apps_own_models_are_registered():
-    assert set(MODELS) == {Agent, ApiToken, ChatModel, Conversation, Provider, Tenant, User}
+    assert set(MODELS) == {Agent, ApiToken, ChatModel, Conversation, McpServer, Provider, Tenant, User}
 
 
 @every_model
@@ -76,7 +77,7 @@ def test_staff_of_another_tenant_see_and_change_nothing(stranger, hidden, regist
 
 def test_the_overview_counts_only_the_own_tenant(stranger, hidden):
     counts = {opts.model: count for opts, count in stranger.get("/admin/").context["counts"]}
-    assert counts == {Conversation: 0, Agent: 1, Provider: 0, User: 1}
+    assert counts == {Conversation: 0, Agent: len(defaults.shipped()), Provider: 0, User: 1}
 
 
 def test_staff_cannot_point_a_new_row_at_another_tenant(stranger, hidden):
