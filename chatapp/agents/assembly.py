@@ -1,27 +1,88 @@
-"""From a stored agent to one that runs."""
+"""From a stored agent, and its members at every depth, to one that runs."""
 
 import logging
+from dataclasses import replace
+from typing import Any
 
-from chatapp.engine import ChatAgent, Model, Parameters, Tool
-from chatapp.models import Agent
-from chatapp.tools import registry
+from chatapp.agents import chat_models, members
+from chatapp.engine import ChatAgent, Council, Model, Parameters, Team, Tool, Toolless
+from chatapp.engine.messages import ASK_AGENT
+from chatapp.models import Agent, ChatModel
+from chatapp.tools import catalogue
 
 logger = logging.getLogger(__name__)
 
 
-def assemble(agent: Agent, model: Model, *, more_instructions: str = "") -> ChatAgent:
-    return ChatAgent(
-        model=model,
-        instructions="\n\n".join(filter(str.strip, [agent.instructions, more_instructions])),
-        tools=tools_of(agent),
-        parameters=Parameters(agent.temperature, agent.max_tokens, agent.params),
-        max_rounds=agent.max_rounds,
-        time_limit=agent.time_limit,
-    )
+class Assembly:
+    """For one run. `chosen` is the conversation's model, which also serves members that name none."""
+
+    def __init__(self, builtin: Model, chosen: ChatModel | None) -> None:
+        self.speaks_with_builtin = False
+        self._builtin = builtin
+        self._chosen = chosen
+        self._models: dict[int | None, ChatModel] = {}
+
+    def build(self, agent: Agent, model: ChatModel, more_instructions: str) -> ChatAgent:
+        rosters = members.Rosters()
+        _, *others = rosters.reach([agent])
+        built = {agent: self._one(agent, model)}
+        built |= {other: self._one(other, self._model_of(other)) for other in others}
+        # Set last, and one object for each agent, so that the engine can recognise a cycle.
+        for row, each in built.items():
+            if isinstance(each, Team | Council):
+                each.members = [built[member] for member in rosters[row]]
+        built[agent].instructions = "\n\n".join(filter(str.strip, [agent.instructions, more_instructions]))
+        return built[agent]
+
+    def _one(self, agent: Agent, model: ChatModel) -> ChatAgent:
+        fallback = self._find(agent.tenant_id, agent.fallback_model_id) if agent.fallback_model_id else None
+        shared: dict[str, Any] = {
+            "model": self._connect(model, speaks=agent.kind != Agent.Kind.COUNCIL),
+            "instructions": agent.instructions,
+            "tools": tools_of(agent),
+            "name": agent.name,
+            "description": agent.description,
+            "parameters": Parameters(agent.temperature, agent.max_tokens, agent.params),
+            "fallback": self._connect(fallback, speaks=False) if fallback and fallback != model else None,
+            "output_schema": agent.output_schema,
+            "max_rounds": agent.max_rounds if model.supports_tools else 0,
+            "time_limit": agent.time_limit,
+            "max_depth": agent.max_depth,
+        }
+        match agent.kind:
+            case Agent.Kind.TEAM:
+                return Team(
+                    **shared,
+                    max_children=agent.max_children,
+                    member_time_limit=agent.member_time_limit,
+                    asking_needs_approval=ASK_AGENT in agent.needs_approval,
+                )
+            case Agent.Kind.COUNCIL:
+                return Council(**shared, member_time_limit=agent.member_time_limit)
+        return ChatAgent(**shared)
+
+    def _model_of(self, member: Agent) -> ChatModel:
+        if self._chosen and member.model_id is None:
+            return self._chosen
+        return self._find(member.tenant_id, member.model_id)
+
+    def _find(self, tenant_id: int, model_id: int | None) -> ChatModel:
+        if model_id not in self._models:
+            self._models[model_id] = chat_models.resolve(tenant_id, model_id)
+        return self._models[model_id]
+
+    def _connect(self, model: ChatModel, *, speaks: bool) -> Model:
+        if adapter := chat_models.adapter(model):
+            return adapter if model.supports_tools else Toolless(adapter)
+        self.speaks_with_builtin |= speaks
+        # A model this small calls a tool now and then, but a schema makes it vote every time.
+        return Toolless(self._builtin, optional_tools=model.supports_tools)
 
 
 def tools_of(agent: Agent) -> list[Tool]:
-    available = registry.available()
-    if missing := [name for name in agent.tools if name not in available]:
-        logger.warning("The agent %s runs without tools that this server lacks: %s", agent.name, missing)
-    return [available[name] for name in agent.tools if name in available]
+    tools = catalogue.pick(agent.tenant_id, agent.tools)
+    if missing := set(agent.tools) - {tool.name for tool in tools}:
+        logger.warning("The agent %s runs without tools that this server lacks: %s", agent, sorted(missing))
+    return [
+        replace(tool, needs_approval=True) if tool.name in agent.needs_approval else tool for tool in tools
+    ]

@@ -11,8 +11,12 @@ from chatapp.core.errors import Invalid, TooLarge
 from chatapp.core.text import clean
 from chatapp.events import log
 from chatapp.events.types import HistoryCleared
-from chatapp.models import Conversation, User
+from chatapp.models import Conversation, Run, User
 from chatapp.models.transactions import writing
+
+# A message that waits keeps what it was sent with, whatever later messages name.
+_KEPT_BY_RUNS = ("agent", "model", "instructions")
+_MOST_APPROVED = 1_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,10 +28,11 @@ class Changes:
     model: str | None = None
     instructions: str | None = None
     archived: bool | None = None
+    always_approved: list[str] | None = None
 
 
-def create(user: User, settings: Changes) -> Conversation:
-    conversation = Conversation(tenant_id=user.tenant_id, user=user)
+def create(user: User, settings: Changes, *, is_eval: bool = False) -> Conversation:
+    conversation = Conversation(tenant_id=user.tenant_id, user=user, is_eval=is_eval)
     apply(conversation, settings)
     if conversation.agent is None:
         conversation.agent = agents.find(user, None)
@@ -39,14 +44,16 @@ def update(conversation_id: UUID, changes: Changes) -> None:
     """The caller has checked access."""
     with writing():
         conversation = log.lock(conversation_id)
-        save(conversation, apply(conversation, changes))
+        save(conversation, changed := apply(conversation, changes))
+        if ahead := {field: getattr(conversation, field) for field in changed if field in _KEPT_BY_RUNS}:
+            conversation.runs.filter(status=Run.Status.QUEUED).update(**ahead)
 
 
 def clear_history(conversation_id: UUID) -> None:
     """Open a new session: the transcript and the instructions stay, but the model starts afresh."""
     with writing():
         conversation = log.lock(conversation_id)
-        if conversation.runs.filter(finished_seq=None).exists():
+        if conversation.runs.unfinished().exists():
             raise Invalid("The history cannot be cleared while an answer is being written. Stop it first.")
         head_id = conversation.head_id
         if head_id and not conversation.sessions.filter(starts_after=head_id).exists():
@@ -70,6 +77,10 @@ def apply(conversation: Conversation, changes: Changes) -> list[str]:
         values["model"] = chat_models.find(conversation.tenant_id, name) if name else None
     if changes.archived is not None:
         values["archived"] = changes.archived
+    if (tools := changes.always_approved) is not None:
+        if len(tools) > _MOST_APPROVED:
+            raise TooLarge(f"always_approved: holds up to {_MOST_APPROVED:,} tools.")
+        values["always_approved"] = sorted({_bounded("always_approved", t, limits.NAME_CHARS) for t in tools})
     changed = [field for field, value in values.items() if getattr(conversation, field) != value]
     for field in changed:
         setattr(conversation, field, values[field])

@@ -21,11 +21,12 @@ VERSION = 1
 
 @dataclass(frozen=True, kw_only=True)
 class ExportedSession:
-    id: int
+    id: UUID
     agent: str | None
-    parent_id: int | None
+    parent_id: UUID | None
     starts_after_id: UUID | None
     summary: str
+    summary_after_id: UUID | None
     created_at: datetime
 
 
@@ -34,7 +35,7 @@ class ExportedRun:
     id: UUID
     question_id: UUID
     parent_id: UUID | None
-    session_id: int | None
+    session_id: UUID | None
     status: str
     attempts: int
     agent: str | None
@@ -106,6 +107,7 @@ def _read(conversation_id: UUID) -> ExportedConversation | None:
                     parent_id=session.parent_id,
                     starts_after_id=session.starts_after_id,
                     summary=session.summary,
+                    summary_after_id=session.summary_after_id,
                     created_at=session.created_at,
                 )
                 for session in conversation.sessions.select_related("agent").order_by("seq")

@@ -88,6 +88,7 @@ def settings_of(conversation: Conversation) -> ConversationUpdated:
         model=conversation.model.name if conversation.model else None,
         instructions=conversation.instructions,
         archived=conversation.archived,
+        always_approved=conversation.always_approved,
     )
 
 

@@ -1,14 +1,16 @@
 """What an agent remembers of a conversation."""
 
-import json
-from typing import cast
 from uuid import UUID
 
 from chatapp import engine
 from chatapp.conversations import branch
 from chatapp.engine import tokens
-from chatapp.engine.messages import MessageStatus, Phase, ToolStatus
+from chatapp.engine.messages import Summary
+from chatapp.events.records import MessageRecord
 from chatapp.models import Agent, Conversation, Message, Session
+
+# What is longer is not even summarised. Only a much smaller model, or summaries that keep failing, get here.
+_CONTEXTS_READ = 8
 
 
 def find_or_open(conversation: Conversation, agent: Agent) -> Session:
@@ -16,34 +18,48 @@ def find_or_open(conversation: Conversation, agent: Agent) -> Session:
     latest = Session.objects.filter(conversation=conversation.id, parent=None).order_by("-seq").first()
     if latest and latest.agent_id == agent.pk:
         return latest
-    return Session.objects.create(
-        conversation=conversation,
-        seq=conversation.seq,
-        agent=agent,
-        starts_after_id=latest.starts_after_id if latest else None,
-    )
+    memory = ("starts_after_id", "summary", "summary_after_id", "left_out_after_id")
+    inherited = {field: getattr(latest, field) for field in memory} if latest else {}
+    return Session.objects.create(conversation=conversation, seq=conversation.seq, agent=agent, **inherited)
+
+
+def summary_of(session: Session) -> Summary:
+    return Summary(session.summary, session.summary_after_id, session.left_out_after_id)
 
 
 def history(session: Session, last: UUID | None, context_tokens: int) -> list[Message]:
-    """The session's messages up to `last`, without those that no request would have room for."""
+    """The session's messages from its summary up to `last`."""
+    start = session.summary_after or session.starts_after
     return branch.ending_at(
         last,
         turns=context_tokens,
-        # Twice, since some of what is stored is not sent.
-        chars=int(2 * context_tokens * tokens.BYTES_PER_TOKEN),
-        after_seq=session.starts_after.seq if session.starts_after else 0,
+        chars=int(_CONTEXTS_READ * context_tokens * tokens.BYTES_PER_TOKEN),
+        after_seq=start.seq if start else 0,
     )
 
 
 def for_engine(row: Message) -> engine.Message:
-    step_id = row.step_id or row.id
-    match row.role:
-        case Message.Role.USER:
-            return engine.UserMessage(row.content, row.id)
-        case Message.Role.ASSISTANT:
-            phase, status = cast(Phase, row.phase), cast(MessageStatus, row.status)
-            return engine.AssistantMessage(
-                row.content, row.thinking, phase, status, row.truncated, step_id, row.id
-            )
-    arguments, outcome = json.loads(row.tool_arguments), cast(ToolStatus, row.tool_status)
-    return engine.ToolMessage(row.tool_name, arguments, outcome, row.content, row.truncated, step_id, row.id)
+    if row.role == Message.Role.USER:
+        return engine.UserMessage(row.content, row.id, row.steered)
+    message, step_id = MessageRecord.of(row), row.step_id or row.id
+    if message.tool_status is None:
+        return engine.AssistantMessage(
+            row.content,
+            row.thinking,
+            message.phase or "complete",
+            message.status,
+            row.truncated,
+            step_id,
+            row.id,
+            message.output,
+        )
+    return engine.ToolMessage(
+        row.tool_name,
+        message.tool_arguments or {},
+        message.tool_status,
+        row.content,
+        row.truncated,
+        step_id,
+        row.id,
+        output=message.output,
+    )

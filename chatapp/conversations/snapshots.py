@@ -6,10 +6,11 @@ from uuid import UUID
 
 from django.db.models import Q
 
-from chatapp.conversations import branch, queries
+from chatapp.conversations import branch, nested, queries, sessions
 from chatapp.core.errors import NotFound
+from chatapp.engine.messages import Summary
 from chatapp.events import replay
-from chatapp.events.records import MessageRecord, RunRecord
+from chatapp.events.records import ApprovalRecord, MessageRecord, RunRecord
 from chatapp.models import Conversation
 from chatapp.models.transactions import reading
 
@@ -26,12 +27,15 @@ class Snapshot:
     model: str | None
     instructions: str
     archived: bool
+    always_approved: list[str]
     created_at: datetime
     seq: int
     messages: list[MessageRecord]
-    """The current branch in order, then the messages that wait their turn."""
+    """The current branch and its members' messages as they began, then those that wait their turn."""
     runs: list[RunRecord]
-    approvals: tuple[()] = ()
+    approvals: list[ApprovalRecord]
+    """Those that are still open."""
+    summary: Summary | None
     cleared_after: list[UUID]
     """The messages after which the history was cleared."""
     has_more: bool
@@ -48,13 +52,20 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
         if conversation is None:
             raise NotFound(replay.NO_SUCH_CONVERSATION)
         last = conversation.head_id if before is None else _preceding(conversation, before)
-        rows = branch.ending_at(last, turns=turns, chars=CHARS)
+        rows = branch.ending_at(last, turns=turns, chars=CHARS, count_images=True)
+        rows, runs = nested.with_members(rows, CHARS)
         shown = Q(question__in=[row.id for row in rows if row.role == "user"])
-        runs = list(conversation.runs.filter(shown | Q(finished_seq=None) if before is None else shown))
+        unfinished = Q(finished_seq=None, parent=None)
+        runs += conversation.runs.filter(shown | unfinished if before is None else shown)
         runs.sort(key=lambda run: run.seq)
         if waiting := [run.question_id for run in runs if run.status == "queued"]:
             rows += conversation.messages.filter(pk__in=waiting, status="queued").order_by("seq")
-        cleared = conversation.sessions.exclude(starts_after=None).order_by("seq")
+        own_sessions = list(conversation.sessions.filter(parent=None).order_by("seq"))
+        summary = sessions.summary_of(own_sessions[-1]) if own_sessions else Summary()
+        approvals: list[ApprovalRecord] = []
+        if any(row.tool_status == "waiting" for row in rows):
+            undecided = conversation.approvals.open().select_related("call").order_by("call__seq")
+            approvals += map(ApprovalRecord.of, undecided)
         has_more = bool(rows and rows[0].previous_id)
         settings = queries.settings_of(conversation)
         return Snapshot(
@@ -64,11 +75,14 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
             model=settings.model,
             instructions=settings.instructions,
             archived=settings.archived,
+            always_approved=settings.always_approved,
             created_at=conversation.created_at,
             seq=conversation.seq,
             messages=replay.with_streamed_text(rows),
             runs=[RunRecord.of(run) for run in runs],
-            cleared_after=list(dict.fromkeys(cleared.values_list("starts_after", flat=True))),
+            approvals=approvals,
+            summary=None if summary == Summary() else summary,
+            cleared_after=list({s.starts_after_id: None for s in own_sessions if s.starts_after_id}),
             has_more=has_more,
             before=rows[0].id if has_more else None,
         )

@@ -19,6 +19,8 @@ CONTEXT_TOKENS = 100_000_000
 TIME_LIMIT_SECONDS = 86_400
 JSON_DEPTH = 64
 WAITING_MESSAGES = 100
+WAITING_CHARS = 4 * MESSAGE_CHARS
+REASON_CHARS = 2_000
 SUBSCRIPTIONS = 1_000
 
 # The longest message fits even if JSON spells each of its characters as an escaped surrogate pair.

@@ -1,23 +1,31 @@
-"""Agents and their tool loop. The engine yields events, stores nothing and imports no Django."""
+"""Agents, teams and councils. The engine reports events, stores nothing and imports no Django."""
 
 from chatapp.engine.agent import ChatAgent
 from chatapp.engine.context import RunContext
-from chatapp.engine.messages import AssistantMessage, Message, ToolMessage, UserMessage
+from chatapp.engine.council import Council
+from chatapp.engine.messages import AssistantMessage, Decision, Image, Message, ToolMessage, UserMessage
 from chatapp.engine.model import Model, ModelError, Parameters
+from chatapp.engine.team import Team
 from chatapp.engine.tool import Tool, ToolError, ToolResult, tool
+from chatapp.engine.toolless import Toolless
 
 __all__ = [
     "AssistantMessage",
     "ChatAgent",
+    "Council",
+    "Decision",
+    "Image",
     "Message",
     "Model",
     "ModelError",
     "Parameters",
     "RunContext",
+    "Team",
     "Tool",
     "ToolError",
     "ToolMessage",
     "ToolResult",
+    "Toolless",
     "UserMessage",
     "tool",
 ]

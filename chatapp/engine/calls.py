@@ -1,21 +1,20 @@
-"""Tool calls, from what the model wrote to the result that it reads. No call's failure fails the run."""
+"""One tool call, from what the model wrote to the result that it reads. No call's failure fails the run."""
 
 import asyncio
 import logging
 import time
-from collections.abc import AsyncGenerator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from uuid import UUID
-
-from pydantic_core import to_json
 
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import clean, shorten
-from chatapp.engine.context import RunContext
-from chatapp.engine.events import ToolCompleted, ToolStarted
-from chatapp.engine.messages import ToolMessage, ToolStatus
-from chatapp.engine.model import Call
+from chatapp.engine import results
+from chatapp.engine.events import ApprovalRequested, ToolCompleted, ToolStarted
+from chatapp.engine.job import Job
+from chatapp.engine.messages import RESERVED_NAMES, ToolMessage
+from chatapp.engine.model import Call, ToolSpec
 from chatapp.engine.tool import Tool, ToolError
 
 logger = logging.getLogger(__name__)
@@ -25,84 +24,94 @@ OUTCOME_UNKNOWN = (
 )
 
 
-def start(call: Call, step_id: UUID) -> tuple[ToolStarted, ToolCompleted | None]:
-    """A call whose arguments cannot be read has failed as soon as it has started."""
-    message = ToolMessage(clean(call.name)[: limits.NAME_CHARS], {}, step_id=step_id)
-    try:
-        arguments = jsontext.parse_object(call.arguments.strip() or "{}")
-    except Invalid as error:
-        problem = f"Bad arguments. {error} They were: {shorten(call.arguments, 300)}"
-        return ToolStarted(message), _ended(message, "failed", problem)
-    return ToolStarted(replace(message, arguments=arguments)), None
+@dataclass(frozen=True)
+class Delegation:
+    """A tool that is another agent's run. It keeps its own time, and after a crash goes on where it was."""
+
+    spec: ToolSpec
+    run: Callable[[Job, ToolMessage], Awaitable[ToolMessage]]
+    at_once: int
+    needs_approval: bool = False
+    repeatable = True
 
 
-def give_up_unrepeatable(calls: Sequence[ToolMessage], tools: Mapping[str, Tool]) -> list[ToolCompleted]:
+Tools = Mapping[str, Tool | Delegation]
+
+
+def start(job: Job, calls: Sequence[Call], step_id: UUID, tools: Tools) -> None:
+    """Announce a response's calls. One whose arguments cannot be read fails at once."""
+    read = [_read(call, step_id, tools) for call in calls]
+    for message, _ in read:
+        job.emit(ToolStarted(message))
+    for message, problem in read:
+        tool = tools.get(message.name)
+        if problem:
+            complete(job, results.failure(message, problem))
+        elif tool and tool.needs_approval and not job.host.trusts(message.name):
+            job.emit(ApprovalRequested(replace(message, status="waiting")))
+
+
+def record(job: Job, ended: ToolMessage) -> None:
+    """Add a message that chatapp writes itself."""
+    job.emit(ToolStarted(replace(ended, status="running", content="", output=None)))
+    complete(job, ended)
+
+
+def complete(job: Job, ended: ToolMessage, seconds: float = 0) -> None:
+    if ended.id in job.progress.members:
+        raise Invalid("The agent's members were changed while they were at work. Retry to go on.")
+    job.emit(ToolCompleted(ended, seconds))
+
+
+def give_up_unrepeatable(job: Job, tools: Tools) -> None:
     """Of the calls that were in flight at a crash, end those that must not simply be made again."""
-    return [
-        _ended(call, "failed", OUTCOME_UNKNOWN)
-        for call in calls
-        if not (call.name in tools and tools[call.name].repeatable)
-    ]
+    for call in job.calls:
+        if call.status == "running" and not (call.name in tools and tools[call.name].repeatable):
+            complete(job, results.failure(call, OUTCOME_UNKNOWN))
 
 
-async def run_all(
-    calls: Sequence[ToolMessage], tools: Mapping[str, Tool], seconds_left: float
-) -> AsyncGenerator[ToolCompleted, None]:
-    """Run the calls at once, and yield each as it ends."""
-    tasks = [asyncio.create_task(_run(call, tools, seconds_left)) for call in calls]
-    try:
-        for completion in asyncio.as_completed(tasks):
-            yield await completion
-    finally:
-        for task in tasks:
-            task.cancel()
-
-
-async def _run(call: ToolMessage, tools: Mapping[str, Tool], seconds_left: float) -> ToolCompleted:
-    tool = tools.get(call.name)
-    if tool is None:
-        return _ended(call, "failed", f"There is no tool named {call.name!r}. The tools: {', '.join(tools)}.")
+async def run(job: Job, call: ToolMessage, tools: Tools) -> None:
     began = time.monotonic()
-    seconds = min(tool.timeout, seconds_left)
-    status: ToolStatus = "failed"
+    match tools.get(call.name):
+        case None:
+            ended = results.failure(call, _no_such_tool(call.name, tools))
+        case Delegation() as delegation:
+            ended = await delegation.run(job, call)
+        case tool:
+            await job.host.checkpoint()
+            began = time.monotonic()
+            ended = await _act(job, call, tool)
+    complete(job, ended, time.monotonic() - began)
+
+
+def _read(call: Call, step_id: UUID, tools: Tools) -> tuple[ToolMessage, str | None]:
+    name = clean(call.name)[: limits.NAME_CHARS]
+    if name in RESERVED_NAMES and name not in tools:
+        # Stored under that name, a model's call would pass for one of chatapp's own messages.
+        return ToolMessage(f"unknown_{name}", {}, step_id=step_id), _no_such_tool(name, tools)
+    message = ToolMessage(name, {}, step_id=step_id)
+    try:
+        return replace(message, arguments=jsontext.parse_object(call.arguments.strip() or "{}")), None
+    except Invalid as error:
+        return message, f"Bad arguments. {error} They were: {shorten(call.arguments, 300)}"
+
+
+def _no_such_tool(name: str, tools: Tools) -> str:
+    return f"There is no tool named {name!r}. The tools: {', '.join(tools)}."
+
+
+async def _act(job: Job, call: ToolMessage, tool: Tool) -> ToolMessage:
+    if (seconds := min(tool.timeout, job.seconds_left)) <= 0:
+        return results.failure(call, "The tool was not run, because the run's time is up.")
     try:
         async with asyncio.timeout(seconds) as limit:
-            result = _as_text(await tool.call(call.arguments, RunContext()))
-        status = "success"
+            return results.success(call, await tool.call(call.arguments, job.context))
     except ToolError as error:
-        result = str(error)
+        return results.failure(call, str(error))
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         if (task := asyncio.current_task()) and task.cancelling():
             raise
         if limit.expired():
-            result = f"The tool timed out after {seconds:.3g} seconds."
-        else:
-            logger.warning("The tool %s raised", call.name, exc_info=True)
-            result = f"{type(error).__name__}: {error}"
-    return _ended(call, status, result, time.monotonic() - began)
-
-
-def _as_text(value: object) -> str:
-    return value if isinstance(value, str) else to_json(_cleaned(value), serialize_unknown=True).decode()
-
-
-def _cleaned(value: object) -> object:
-    """The JSON writer refuses lone surrogates and stray bytes."""
-    match value:
-        case str():
-            return clean(value)
-        case bytes():
-            return value.decode(errors="replace")
-        case list() | tuple():
-            return [_cleaned(item) for item in value]
-        case dict():
-            return {clean(k) if isinstance(k, str) else k: _cleaned(item) for k, item in value.items()}
-    return value
-
-
-def _ended(call: ToolMessage, status: ToolStatus, result: str, seconds: float = 0) -> ToolCompleted:
-    truncated = len(result) > limits.TOOL_RESULT_CHARS
-    if truncated:
-        mark = f"\n[Cut: the result was truncated from {len(result):,} characters.]"
-        result = result[: limits.TOOL_RESULT_CHARS - len(mark)] + mark
-    return ToolCompleted(replace(call, status=status, content=clean(result), truncated=truncated), seconds)
+            return results.failure(call, f"The tool timed out after {seconds:.3g} seconds.")
+        logger.warning("The tool %s raised", call.name, exc_info=True)
+        return results.failure(call, f"{type(error).__name__}: {error}")

@@ -1,10 +1,10 @@
-"""What an agent yields while it works."""
+"""What an agent reports while it works."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from chatapp.core.errors import ChatError
-from chatapp.engine.messages import AssistantMessage, Phase, ToolMessage
+from chatapp.engine.messages import AssistantMessage, Phase, Summary, ToolMessage
 from chatapp.engine.model import Usage
 
 
@@ -30,9 +30,28 @@ class ToolStarted:
 
 
 @dataclass(frozen=True)
+class ApprovalRequested:
+    message: ToolMessage
+
+
+@dataclass(frozen=True)
+class ToolRunning:
+    """An approved call is about to act."""
+
+    message: ToolMessage
+
+
+@dataclass(frozen=True)
 class ToolCompleted:
     message: ToolMessage
     seconds: float = 0
+
+
+@dataclass(frozen=True)
+class Requesting:
+    """A request goes out. Its real size is known only when it ends."""
+
+    estimated_tokens: int
 
 
 @dataclass(frozen=True)
@@ -46,6 +65,13 @@ class Retrying:
 
 
 @dataclass(frozen=True)
+class FellBack:
+    """The model is unavailable, and this one takes over."""
+
+    model: str
+
+
+@dataclass(frozen=True)
 class Spent:
     """The cost of one request."""
 
@@ -53,15 +79,52 @@ class Spent:
 
 
 @dataclass(frozen=True)
-class Checkpoint:
-    """Tools are about to act. Whoever stores the events must have stored them before asking for the next."""
+class Compacting:
+    """Older turns are being summarised."""
+
+
+@dataclass(frozen=True)
+class Compacted:
+    summary: Summary
+
+
+@dataclass(frozen=True)
+class Started:
+    """A member's first event."""
 
 
 @dataclass(frozen=True)
 class Finished:
-    """Always the last event."""
+    """A run's last event. The usage includes its members'."""
 
     error: ChatError | None = None
+    usage: Usage = field(default_factory=Usage)
 
 
-Event = Delta | MessageCompleted | ToolStarted | ToolCompleted | Retrying | Spent | Checkpoint | Finished
+Event = (
+    Delta
+    | MessageCompleted
+    | ToolStarted
+    | ApprovalRequested
+    | ToolRunning
+    | ToolCompleted
+    | Requesting
+    | Retrying
+    | FellBack
+    | Spent
+    | Compacting
+    | Compacted
+    | Started
+    | Finished
+)
+
+
+@dataclass(frozen=True)
+class FromMember:
+    """How `chat` yields the event of a member, at any depth."""
+
+    event: Event
+    member_name: str
+    parent_message_id: UUID
+    """The call that asked for this work."""
+    depth: int

@@ -5,7 +5,15 @@ from dataclasses import replace
 from itertools import groupby
 
 from chatapp.engine import tokens
-from chatapp.engine.messages import AssistantMessage, Message, ToolMessage, UserMessage
+from chatapp.engine.messages import (
+    CORRECTION,
+    COUNCIL_RESULT,
+    COUNCIL_TURN,
+    AssistantMessage,
+    Message,
+    ToolMessage,
+    UserMessage,
+)
 from chatapp.engine.model import Reply
 
 History = list[UserMessage | Reply]
@@ -13,23 +21,52 @@ History = list[UserMessage | Reply]
 _NO_RESULT = "This call was stopped before it returned a result."
 _CUT = "\n[The rest was cut to fit the model's context.]"
 _SHORTEST_RESULT = 200
+_UNCALLED = (CORRECTION, COUNCIL_TURN, COUNCIL_RESULT)
 
 
 def repair(messages: Sequence[Message]) -> History:
-    """Start with a user's message, give every call a result, and leave out empty and abandoned replies."""
+    """Start with a user's message, give every call a result, and leave out empty and abandoned replies.
+
+    No model called for a correction, so it is put in the user's mouth. Of a council only the answer remains.
+    """
     steps = [list(step) for _, step in groupby(messages, _step_of)]
     history: History = []
     for index, step in enumerate(steps):
         if isinstance(step[0], UserMessage):
             history.append(step[0])
             continue
-        ends_turn = index + 1 < len(steps) and isinstance(steps[index + 1][0], UserMessage)
+        ends_turn = index + 1 < len(steps) and begins_turn(steps[index + 1][0])
         said = [m for m in step if isinstance(m, AssistantMessage) and _stands(m, ends_turn)]
-        calls = tuple(_with_result(m) for m in step if isinstance(m, ToolMessage))
+        tools = [m for m in step if isinstance(m, ToolMessage)]
+        calls = tuple(_with_result(call) for call in tools if call.name not in _UNCALLED)
         reply = Reply("".join(m.content for m in said), "".join(m.thinking for m in said), calls)
         if history and (reply.content.strip() or calls):
             history.append(reply)
+        if history:
+            history += [UserMessage(m.content, m.id, steered=True) for m in tools if m.name == CORRECTION]
     return history
+
+
+def begins_turn(item: Message | Reply) -> bool:
+    return isinstance(item, UserMessage) and not item.steered
+
+
+def with_brief(history: History, brief: str) -> History:
+    """Add to the last question. Some models refuse two messages of the user's in a row."""
+    if brief:
+        for index, item in reversed(list(enumerate(history))):
+            if begins_turn(item):
+                briefed = replace(item, content=f"{item.content}\n\n{brief}")
+                return [*history[:index], briefed, *history[index + 1 :]]
+    return history
+
+
+def with_summary(history: History, summary: str) -> History:
+    """Not in the instructions: a summary repeats what pages and tools said, and must not gain authority."""
+    if not (summary and history):
+        return history
+    preface = f"[A summary of the earlier conversation:\n{summary}]\n\n"
+    return [replace(history[0], content=preface + history[0].content), *history[1:]]
 
 
 def fit(history: History, budget: int) -> History:
@@ -37,7 +74,7 @@ def fit(history: History, budget: int) -> History:
 
     The last question is never cut. The estimate is rough, so the model is left to say that it is too long.
     """
-    starts = [index for index, item in enumerate(history) if isinstance(item, UserMessage)]
+    starts = [index for index, item in enumerate(history) if begins_turn(item)]
     if not starts:
         return history
     start = starts.pop()

@@ -8,12 +8,15 @@ from uuid import UUID, uuid4
 Phase = Literal["pre", "during", "post", "complete"]
 MessageStatus = Literal["queued", "streaming", "complete", "cancelled", "failed", "interrupted"]
 ToolStatus = Literal["waiting", "running", "success", "failed"]
+Source = Literal["agent", "team_leader", "team_member"]
 
 
 @dataclass(frozen=True)
 class UserMessage:
     content: str
     id: UUID = field(default_factory=uuid4)
+    steered: bool = False
+    """Whether it joined a turn under way, instead of beginning one."""
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,12 @@ class ToolMessage:
     step_id: UUID = field(default_factory=uuid4)
     id: UUID = field(default_factory=uuid4)
     images: tuple[Image, ...] = ()
+    output: Any = None
+    """What the result means, as JSON: a member's structured answer, a ballot, a tally."""
+
+    @property
+    def open(self) -> bool:
+        return self.status in ("waiting", "running")
 
 
 # Tool messages that chatapp writes itself, where a model has called nothing.
@@ -59,3 +68,22 @@ ASK_AGENT = "ask_agent"
 RESERVED_NAMES = frozenset({CORRECTION, COUNCIL_TURN, COUNCIL_RESULT, ASK_AGENT})
 
 Message = UserMessage | AssistantMessage | ToolMessage
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What stands in for the older turns of a long conversation."""
+
+    text: str = ""
+    after_message_id: UUID | None = None
+    """The last message that `text` covers."""
+    left_out_after_id: UUID | None = None
+    """Set if later turns, up to this message, could not be summarised and were left out."""
+
+
+@dataclass(frozen=True)
+class Decision:
+    """The user's answer to a call that needs approval."""
+
+    approved: bool
+    reason: str = ""

@@ -40,6 +40,10 @@ class Request:
     parameters: Parameters = field(default_factory=Parameters)
     timeout: float | None = None
     """Seconds for the whole response, after which the model must raise a `timeout` error."""
+    schema: Mapping[str, Any] | None = None
+    """A JSON Schema to which the text is to be constrained."""
+    must_call: bool = False
+    """Whether only a call of one of the tools will do."""
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """Token counts without a tokenizer, for fitting a context and for vendors that report no usage."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from chatapp.core import jsontext
 from chatapp.engine.messages import UserMessage
@@ -14,6 +14,15 @@ _PER_MESSAGE = 5
 
 def in_text(text: str) -> int:
     return math.ceil(len(text.encode(errors="replace")) / BYTES_PER_TOKEN)
+
+
+def pieces(text: str, tokens: int) -> Iterator[str]:
+    """Cut `text` into pieces of at most so many tokens."""
+    size, start = max(int(tokens * BYTES_PER_TOKEN), 4), 0
+    while start < len(text):
+        piece = text[start : start + size].encode(errors="replace")[:size].decode(errors="ignore")
+        start += len(piece)
+        yield piece
 
 
 def in_history(history: Iterable[UserMessage | Reply]) -> int:

@@ -1,15 +1,16 @@
 """A tool, and the decorator that makes one from a typed function."""
 
-import asyncio
 import inspect
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, get_type_hints
 
 from pydantic import ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
 
 from chatapp.core.validation import describe
+from chatapp.engine import threads
 from chatapp.engine.context import RunContext
 from chatapp.engine.messages import Image
 from chatapp.engine.model import ToolSpec
@@ -70,7 +71,9 @@ def tool(
                 raise ToolError(f"Bad arguments. {describe(error)}") from None
             if inspect.iscoroutinefunction(function):
                 return await function(**values)
-            return await asyncio.to_thread(function, **values)
+            if (running := threads.start(partial(function, **values))) is None:
+                raise ToolError(f"{threads.MOST} calls are already running on this server. Try again later.")
+            return await running
 
         schema = signature.model_json_schema(schema_generator=_Terse)
         del schema["title"], schema["additionalProperties"]

@@ -36,6 +36,14 @@ class Attempt:
     number: int
 
 
+@dataclass(frozen=True)
+class Charge:
+    """Usage to add to a run and to each that it works for."""
+
+    run_ids: Sequence[UUID]
+    usage: Usage
+
+
 class Writer:
     """One attempt's way into the journal. What it adds with no `await` in between is committed together."""
 
@@ -45,7 +53,7 @@ class Writer:
         self._journal = journal
         self._on_lost = on_lost
 
-    def add(self, item: Event | Usage, *, urgent: bool = True) -> None:
+    def add(self, item: Event | Charge, *, urgent: bool = True) -> None:
         if not self.lost:
             self._journal.queue(self, item, urgent)
 
@@ -60,7 +68,7 @@ class Writer:
             self._on_lost()
 
 
-Batch = dict[Writer, list[Event | Usage]]
+Batch = dict[Writer, list[Event | Charge]]
 
 
 class Journal:
@@ -72,7 +80,7 @@ class Journal:
         self._timer: asyncio.TimerHandle | None = None
         self._closed = False
 
-    def queue(self, writer: Writer, item: Event | Usage, urgent: bool) -> None:
+    def queue(self, writer: Writer, item: Event | Charge, urgent: bool) -> None:
         self._batch.setdefault(writer, []).append(item)
         if urgent:
             self._due.set()
@@ -134,6 +142,7 @@ class Journal:
 def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
     entries: list[Entry] = []
     refused: list[Writer] = []
+    charges: list[Charge] = []
     with writing():
         seqs = statements.lock_conversations([writer.attempt.conversation_id for writer in batch])
         attempts = statements.running_attempts([writer.attempt.run_id for writer in batch])
@@ -144,16 +153,18 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
                 continue
             key = attempt.conversation_id.hex
             for item in _joined(items):
-                if isinstance(item, Usage):
-                    statements.add_usage(attempt.run_id, item)
+                if isinstance(item, Charge):
+                    charges.append(item)
                 else:
                     seqs[key] += 1
                     entries.append(Entry.of(attempt.conversation_id, seqs[key], item))
         log.append(entries)
+        for charge in charges:  # Last, since a member's run may have begun in this very batch.
+            statements.add_usage(charge.run_ids, charge.usage)
     return entries, refused
 
 
-def _joined(items: Sequence[Event | Usage]) -> Iterator[Event | Usage]:
+def _joined(items: Sequence[Event | Charge]) -> Iterator[Event | Charge]:
     """Make one chunk of each row of chunks that continue the same text."""
     for text, group in groupby(items, lambda item: isinstance(item, Chunk) and (item.type, item.message_id)):
         if text:

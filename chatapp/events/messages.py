@@ -41,4 +41,6 @@ def outcome(event: ToolCompleted) -> dict[str, Any]:
         "content": event.tool_output or event.tool_error or "",
         "truncated": event.truncated,
         "duration_ms": event.duration_ms,
+        "output": event.output,
+        "images": event.images,
     }

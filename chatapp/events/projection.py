@@ -1,22 +1,31 @@
 """The tables follow the log, in the same transaction. That is why a snapshot and its later events agree."""
 
+from uuid import UUID
+
 from django.utils import timezone
 
 from chatapp.core import jsontext
 from chatapp.events import messages, statements
 from chatapp.events.records import MessageRecord
 from chatapp.events.types import (
+    ApprovalRequested,
+    ApprovalResolved,
     Chunk,
     Entry,
+    HistoryCompacted,
     MessageComplete,
     MessageQueued,
     Opening,
+    RunFallback,
     RunFinished,
     RunNotice,
+    RunStarted,
+    RunState,
     ToolCompleted,
+    ToolRunning,
     ToolStarted,
 )
-from chatapp.models import Conversation, Message, Run
+from chatapp.models import Agent, Approval, Conversation, Message, Run, Session
 
 
 def apply(entry: Entry) -> None:
@@ -37,13 +46,44 @@ def apply(entry: Entry) -> None:
                 phase=message.phase,
                 status=message.status,
                 truncated=message.truncated,
+                output=_as_json(message.output),
             )
         case ToolCompleted():
-            statements.update(Message, event.message_id, **messages.outcome(event))
+            stored = {"output": _as_json(event.output), "images": _as_json(event.images or None)}
+            statements.update(Message, event.message_id, **messages.outcome(event) | stored)
+        case ApprovalRequested(tool_execution_id=call_id):
+            statements.update(Message, call_id, tool_status="waiting")
+            Approval.objects.create(
+                call_id=call_id, conversation_id=entry.conversation_id, expires_at=event.expires_at
+            )
+        case ApprovalResolved():
+            Approval.objects.filter(pk=event.tool_execution_id).update(
+                approved=event.approved, reason=event.reason, decided_at=timezone.now()
+            )
+        case ToolRunning():
+            statements.update(Message, event.tool_execution_id, tool_status="running")
+        case RunStarted(parent_run_id=UUID() as parent_id, parent_message_id=UUID() as call_id):
+            _start_member(entry, event, parent_id, call_id)
+        case RunState(type="run_waiting"):
+            statements.update(Run, event.run_id, status="waiting", lease_expires_at=None)
+        case RunState(type="run_steering"):
+            statements.update(Run, event.run_id, steering=True)
+        case RunFallback():
+            statements.update(Run, event.run_id, fallback_name=event.model)
+        case HistoryCompacted(summary=summary):
+            Session.objects.filter(runs=event.run_id).update(
+                summary=summary.text,
+                summary_after=summary.after_message_id,
+                left_out_after=summary.left_out_after_id,
+            )
         case RunNotice():
             statements.update(Run, event.run_id, notice=event.message or "")
         case RunFinished():
             _finish(entry, event)
+
+
+def _as_json(value: object) -> str:
+    return "" if value is None else jsontext.dump(value)
 
 
 def _insert(entry: Entry, message: MessageRecord) -> None:
@@ -62,17 +102,23 @@ def _insert(entry: Entry, message: MessageRecord) -> None:
         member_name=message.member_name or "",
         content=message.content,
         tool_name=message.tool_name or "",
-        tool_arguments="" if message.tool_arguments is None else jsontext.dump(message.tool_arguments),
+        tool_arguments=_as_json(message.tool_arguments),
         tool_status=message.tool_status or "",
         created_at=message.created_at,
     )
-    if message.status != "queued":
+    if message.status != "queued" and message.parent_message_id is None:
         _move_head(entry, message)
 
 
 def _complete_question(entry: Entry, message: MessageRecord) -> None:
     was_queued = statements.update(
-        Message, message.id, status=message.status, previous=message.previous_id, seq=entry.seq
+        Message,
+        message.id,
+        status=message.status,
+        previous=message.previous_id,
+        seq=entry.seq,
+        run=message.run_id,
+        steered=message.steered,
     )
     if not was_queued:
         _insert(entry, message)
@@ -82,6 +128,32 @@ def _complete_question(entry: Entry, message: MessageRecord) -> None:
 
 def _move_head(entry: Entry, message: MessageRecord) -> None:
     statements.update(Conversation, entry.conversation_id, head=message.id, updated_at=timezone.now())
+
+
+def _start_member(entry: Entry, event: RunStarted, parent_id: UUID, call_id: UUID) -> None:
+    """A member's run has a session of its own, under the same id."""
+    parent = Run.objects.values("root", "session", "user", "conversation__tenant").get(pk=parent_id)
+    named = Agent.objects.filter(tenant=parent["conversation__tenant"], name=event.agent)
+    shared = {
+        "id": event.run_id,
+        "conversation_id": entry.conversation_id,
+        "seq": entry.seq,
+        "agent_id": named.values_list("pk", flat=True).first(),
+    }
+    Session.objects.create(**shared, parent_id=parent["session"])
+    Run.objects.create(
+        **shared,
+        question_id=call_id,
+        root_id=parent["root"] or parent_id,
+        parent_id=parent_id,
+        session_id=event.run_id,
+        user_id=parent["user"],
+        source=event.source,
+        status=Run.Status.RUNNING,
+        agent_name=event.agent,
+        model_name=event.model,
+        started_at=timezone.now(),
+    )
 
 
 def _finish(entry: Entry, event: RunFinished) -> None:
@@ -95,6 +167,8 @@ def _finish(entry: Entry, event: RunFinished) -> None:
         output_tokens=event.usage.output_tokens,
         usage_estimated=event.usage.estimated,
         notice="",
+        instructions="",
+        encrypted_mcp_headers="",
         lease_expires_at=None,
         finished_at=timezone.now(),
         finished_seq=entry.seq,

@@ -4,17 +4,16 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, Literal, Self, cast
+from typing import Any, Literal, Self, TypedDict, cast
 from uuid import UUID
 
 from chatapp.core.errors import ChatError, ErrorCode
 from chatapp.core.text import clean
-from chatapp.engine.messages import MessageStatus, Phase, ToolStatus
+from chatapp.engine.messages import Image, MessageStatus, Phase, Source, ToolStatus
 from chatapp.engine.model import Usage
-from chatapp.models import Message, Run
+from chatapp.models import Approval, Message, Run
 
 Role = Literal["user", "assistant", "tool"]
-Source = Literal["agent", "team_leader", "team_member"]
 EndStatus = Literal["completed", "cancelled", "failed"]
 RunStatus = Literal["queued", "running", "waiting"] | EndStatus
 
@@ -40,6 +39,9 @@ class MessageRecord:
     tool_arguments: Mapping[str, Any] | None = None
     tool_status: ToolStatus | None = None
     duration_ms: int | None = None
+    steered: bool = False
+    output: Any = None
+    images: tuple[Image, ...] = ()
 
     @classmethod
     def of(cls, row: Message) -> Self:
@@ -64,6 +66,9 @@ class MessageRecord:
             tool_arguments=json.loads(row.tool_arguments) if is_tool else None,
             tool_status=cast(ToolStatus | None, row.tool_status or None),
             duration_ms=row.duration_ms,
+            steered=row.steered,
+            output=json.loads(row.output) if row.output else None,
+            images=tuple(Image(**image) for image in json.loads(row.images)) if row.images else (),
         )
 
 
@@ -81,9 +86,12 @@ class RunError:
 class RunRecord:
     id: UUID
     question_id: UUID
+    parent_run_id: UUID | None = None
     status: RunStatus = "queued"
+    steering: bool = False
     agent: str | None = None
     model: str | None = None
+    fallback_model: str | None = None
     notice: str | None = None
     error: RunError | None = None
     usage: Usage | None = None
@@ -94,14 +102,54 @@ class RunRecord:
         return cls(
             id=row.id,
             question_id=row.question_id,
+            parent_run_id=row.parent_id,
             status=cast(RunStatus, row.status),
+            steering=row.steering,
             agent=row.agent_name or None,
             model=row.model_name or None,
+            fallback_model=row.fallback_name or None,
             notice=row.notice or None,
             error=RunError(cast(ErrorCode, row.error_code), row.error_message) if row.error_code else None,
             usage=usage_of(row) if row.finished_seq else None,
             finished_seq=row.finished_seq,
         )
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApprovalRecord:
+    tool_execution_id: UUID
+    run_id: UUID | None
+    tool_name: str
+    tool_arguments: Mapping[str, Any]
+    expires_at: datetime
+
+    @classmethod
+    def of(cls, row: Approval) -> Self:
+        return cls(
+            tool_execution_id=row.call_id,
+            run_id=row.call.run_id,
+            tool_name=row.call.tool_name,
+            tool_arguments=json.loads(row.call.tool_arguments),
+            expires_at=row.expires_at,
+        )
+
+
+class Origin(TypedDict):
+    """The fields that place an event, or a message, in the tree of runs."""
+
+    run_id: UUID
+    source: Source
+    member_name: str | None
+    parent_message_id: UUID | None
+
+
+def origin_of(run: Run) -> Origin:
+    return Origin(
+        run_id=run.id,
+        source=cast(Source, run.source),
+        member_name=run.agent_name if run.parent_id else None,
+        parent_message_id=run.question_id if run.parent_id else None,
+    )
 
 
 def usage_of(run: Run) -> Usage:

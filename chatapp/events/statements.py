@@ -57,13 +57,14 @@ def update(table: type[Model], id: UUID, /, **values: object) -> bool:
         return bool(cursor.rowcount)
 
 
-def add_usage(run_id: UUID, usage: Usage) -> None:
+def add_usage(run_ids: Collection[UUID], usage: Usage) -> None:
     """No event tells of a run's usage before its end, but a crash must not lose it."""
     with connection.cursor() as cursor:
         cursor.execute(
             "UPDATE chatapp_run SET input_tokens = input_tokens + %s, output_tokens = output_tokens + %s, "
-            "usage_estimated = (usage_estimated OR %s) WHERE id = %s",
-            [usage.input_tokens, usage.output_tokens, usage.estimated, run_id.hex],
+            "usage_estimated = (usage_estimated OR %s) "
+            f"WHERE id IN ({_slots(run_ids)}) AND finished_seq IS NULL",
+            [usage.input_tokens, usage.output_tokens, usage.estimated, *(id.hex for id in run_ids)],
         )
 
 

@@ -10,9 +10,11 @@ from uuid import UUID
 from pydantic import Discriminator, TypeAdapter
 
 from chatapp.core import jsontext
-from chatapp.engine.messages import Phase
+from chatapp.engine.messages import Image, Phase, Source, Summary
 from chatapp.engine.model import Usage
-from chatapp.events.records import EndStatus, MessageRecord, RunError, Source
+from chatapp.events.records import EndStatus, MessageRecord, RunError
+
+NoticeCode = Literal["retrying", "model_starting", "summarising"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +78,33 @@ class ToolCompleted(RunEvent):
     truncated: bool = False
     cancelled: bool = False
     duration_ms: int | None = None
+    output: Any = None
+    images: tuple[Image, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApprovalRequested(RunEvent):
+    type: Literal["approval_requested"] = "approval_requested"
+    tool_execution_id: UUID
+    tool_name: str
+    tool_arguments: Mapping[str, Any]
+    expires_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class ApprovalResolved(RunEvent):
+    type: Literal["approval_resolved"] = "approval_resolved"
+    tool_execution_id: UUID
+    approved: bool
+    reason: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ToolRunning(RunEvent):
+    """An approved call begins to act."""
+
+    type: Literal["tool_running"] = "tool_running"
+    tool_execution_id: UUID
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,8 +129,27 @@ class RunNotice(RunEvent):
     """Why the answer is slow to come. One with no message withdraws the last."""
 
     type: Literal["run_notice"] = "run_notice"
-    code: Literal["retrying", "model_starting"] | None = None
+    code: NoticeCode | None = None
     message: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunState(RunEvent):
+    """A run waits for approvals alone, goes on after one, or is to be handed to the active run."""
+
+    type: Literal["run_waiting", "run_resumed", "run_steering"]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunFallback(RunEvent):
+    type: Literal["run_fallback"] = "run_fallback"
+    model: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class HistoryCompacted(RunEvent):
+    type: Literal["history_compacted"] = "history_compacted"
+    summary: Summary
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,6 +168,7 @@ class ConversationUpdated:
     model: str | None
     instructions: str
     archived: bool
+    always_approved: list[str]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -134,10 +183,16 @@ Event = (
     | Chunk
     | ToolStarted
     | ToolCompleted
+    | ApprovalRequested
+    | ApprovalResolved
+    | ToolRunning
     | RunQueued
     | RunStarted
     | RunNotice
+    | RunState
+    | RunFallback
     | RunFinished
+    | HistoryCompacted
     | ConversationUpdated
     | HistoryCleared
 )

@@ -4,7 +4,7 @@ Rows inside one conversation point at each other with DO_NOTHING: they only ever
 delete is one statement a table, however long the conversation.
 """
 
-from typing import Literal, Self, get_args
+from typing import Self, get_args
 from uuid import uuid4
 
 from django.db import models
@@ -12,12 +12,10 @@ from django.db.models import Q
 from django.utils import timezone
 
 from chatapp.core import limits
-from chatapp.engine.messages import MessageStatus, Phase, ToolStatus
+from chatapp.engine.messages import MessageStatus, Phase, Source, ToolStatus
 from chatapp.models.accounts import Tenant, User
 from chatapp.models.agents import Agent
 from chatapp.models.providers import ChatModel
-
-Source = Literal["agent", "team_leader", "team_member"]
 
 
 def _choices(literal: object) -> list[tuple[str, str]]:
@@ -38,6 +36,7 @@ class Conversation(models.Model):
     model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, blank=True, related_name="+")
     instructions = models.TextField(blank=True, help_text="Given to the model after the agent's own.")
     archived = models.BooleanField(default=False)
+    is_eval = models.BooleanField("evaluation", default=False, help_text="Made by a test, not by a person.")
     always_approved = models.JSONField(default=list, blank=True, help_text="Tools that no longer ask here.")
     head = models.ForeignKey(
         "Message", models.DO_NOTHING, null=True, related_name="+", help_text="The end of the current branch."
@@ -96,6 +95,12 @@ class Session(models.Model):
         return f"Session {self.id.hex[:8]}"
 
 
+class RunQuerySet(models.QuerySet["Run"]):
+    def unfinished(self) -> Self:
+        """Not those of members, which are worked on, stopped and resumed as part of their root."""
+        return self.filter(finished_seq=None, parent=None)
+
+
 class Run(models.Model):
     """The work of answering one message. It survives the socket that asked and the process that ran it."""
 
@@ -123,6 +128,7 @@ class Run(models.Model):
     client_id = models.CharField(max_length=limits.NAME_CHARS, null=True)  # noqa: DJ001 - NULLs never collide.
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
     model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, related_name="+")
+    instructions = models.TextField(blank=True, help_text="The conversation's, until the run ends.")
     no_tools = models.BooleanField(default=False)
     steering = models.BooleanField(
         default=False, help_text="To be handed to the active run at its next step."
@@ -148,6 +154,8 @@ class Run(models.Model):
     started_at = models.DateTimeField(null=True)
     finished_at = models.DateTimeField(null=True)
     finished_seq = models.BigIntegerField(null=True)
+
+    objects = RunQuerySet.as_manager()
 
     class Meta:
         constraints = [
@@ -191,8 +199,8 @@ class Message(models.Model):
     thinking = models.TextField(blank=True)
     truncated = models.BooleanField(default=False)
     steered = models.BooleanField(default=False, help_text="A user's message that joined a run under way.")
-    output = models.TextField(blank=True, help_text="The answer as JSON, for an agent with an output schema.")
-    images = models.JSONField(null=True)
+    output = models.TextField(blank=True, help_text="As JSON: a structured answer, a ballot or a tally.")
+    images = models.TextField(blank=True, help_text="A tool's, as JSON.")
     tool_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     # Text, because PostgreSQL's jsonb would reorder the keys and respell the numbers.
     tool_arguments = models.TextField(blank=True)
@@ -204,6 +212,15 @@ class Message(models.Model):
         return f"{self.role} message {self.id.hex[:8]}"
 
 
+class ApprovalQuerySet(models.QuerySet["Approval"]):
+    def open(self) -> Self:
+        return self.filter(decided_at=None)
+
+    def unheeded(self) -> Self:
+        """Decided, but the run has not acted on it yet."""
+        return self.filter(decided_at__isnull=False, call__tool_status="waiting")
+
+
 class Approval(models.Model):
     """A tool call that needs the user's yes. The first decision stands."""
 
@@ -213,6 +230,8 @@ class Approval(models.Model):
     approved = models.BooleanField(null=True)
     reason = models.TextField(blank=True)
     decided_at = models.DateTimeField(null=True)
+
+    objects = ApprovalQuerySet.as_manager()
 
     class Meta:
         indexes = [models.Index(fields=["expires_at"], condition=Q(decided_at=None), name="open_approvals")]

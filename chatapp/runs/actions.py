@@ -1,25 +1,28 @@
 """What a person or a program can ask of runs. Every door calls these, and none adds a rule."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import UUID, uuid4
 
 from django.db import IntegrityError, transaction
+from django.db.models import Q, Sum
+from django.db.models.functions import Length
 from django.utils import timezone
 
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries
 from chatapp.conversations.actions import Changes
-from chatapp.core import limits
+from chatapp.core import jsontext, limits
 from chatapp.core.errors import ChatError, Invalid, NotFound, RateLimited, TooLarge
 from chatapp.core.text import clean, shorten
 from chatapp.events import log
 from chatapp.events.hub import hub
 from chatapp.events.records import MessageRecord
 from chatapp.events.types import MessageComplete, MessageQueued, RunQueued
-from chatapp.models import Conversation, Run, User
+from chatapp.models import Conversation, Run, User, encryption
 from chatapp.models.transactions import writing
-from chatapp.runs import dispatch, ending
+from chatapp.runs import dispatch, ending, steering
+from chatapp.tools.mcp import headers
 
 _NO_SUCH_RUN = "There is no such run."
 _TITLE_CHARS = 60
@@ -36,6 +39,10 @@ class Question:
     model: str | None = None
     instructions: str | None = None
     no_tools: bool = False
+    steer: bool = False
+    """If a run is under way, hand the message to it at its next step."""
+    is_eval: bool = False
+    mcp_headers: object = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -72,7 +79,18 @@ def cancel(user: User, run_id: str | UUID) -> str:
     with writing():
         conversation, run = _lock_run(user, run_id)
         if run.finished_seq is None:
+            if run.parent_id:
+                raise Invalid(f"A member's run cannot be stopped on its own. Stop {run.root_id}.")
             ending.end(conversation, run)
+        return run.status
+
+
+def steer(user: User, run_id: str | UUID) -> str:
+    """Hand a message that waits to the active run, at its next step. Returns the status of its own run."""
+    with writing():
+        conversation, run = _lock_run(user, run_id)
+        if run.question.status == "queued" and not run.steering:
+            steering.ask(conversation, run)
         return run.status
 
 
@@ -80,9 +98,12 @@ def retry(user: User, run_id: str | UUID) -> Receipt:
     """Go on from a run that failed or was stopped. What it wrote stays, and its tools do not run again."""
     with writing():
         conversation, run = _lock_run(user, run_id)
+        if run.parent_id:
+            raise Invalid(f"A member's run cannot be retried on its own. Retry {run.root_id}.")
         if run.status not in (Run.Status.FAILED, Run.Status.CANCELLED) or run.question.status != "complete":
             raise Invalid("Only a run that failed or was stopped can be retried.")
-        if conversation.runs.filter(seq__gt=run.seq).exclude(question__status="cancelled").exists():
+        later = conversation.runs.filter(seq__gt=run.seq, parent=None)
+        if later.exclude(Q(question__status="cancelled") | Q(question__steered=True)).exists():
             raise Invalid("Only a conversation's latest run can be retried.")
         if conversation.sessions.filter(starts_after=conversation.head_id).exists():
             raise Invalid("The history was cleared after this run. Send the message again.")
@@ -95,7 +116,7 @@ def stop_all(conversation_id: UUID) -> int:
     """Cancel a conversation's unfinished runs, and count them. The caller has checked access."""
     with writing():
         conversation = log.lock(conversation_id)
-        runs = list(conversation.runs.filter(finished_seq=None).order_by("seq"))
+        runs = list(conversation.runs.unfinished().order_by("seq"))
         for run in runs:
             ending.end(conversation, run)
         return len(runs)
@@ -117,7 +138,10 @@ def _checked(question: Question) -> Question:
     if len(question.client_id or "") > limits.NAME_CHARS:
         raise Invalid(f"client_id: holds up to {limits.NAME_CHARS} characters.")
     return replace(
-        question, content=clean(question.content), client_id=clean(question.client_id or "") or None
+        question,
+        content=clean(question.content),
+        client_id=clean(question.client_id or "") or None,
+        mcp_headers=None if question.mcp_headers is None else headers.validate(question.mcp_headers),
     )
 
 
@@ -132,16 +156,23 @@ def _store(user: User, question: Question) -> Receipt:
     title = shorten(question.content, _TITLE_CHARS)
     changes = Changes(agent=question.agent, model=question.model, instructions=question.instructions)
     if question.conversation_id is None:
-        conversation, changed, unfinished = conversations.create(user, replace(changes, title=title)), [], 0
+        conversation = conversations.create(user, replace(changes, title=title), is_eval=question.is_eval)
+        changed, unfinished = [], 0
     else:
         conversation = queries.find(user, question.conversation_id, lock=True)
         changes = replace(changes, title=conversation.title or title, archived=False)
         changed = conversations.apply(conversation, changes)
-        unfinished = conversation.runs.filter(finished_seq=None).count()
-    if unfinished > limits.WAITING_MESSAGES:
-        raise RateLimited(f"{limits.WAITING_MESSAGES} messages are already waiting in this conversation.")
+        unfinished = conversation.runs.unfinished().count()
+    if unfinished:
+        _check_room_to_wait(conversation, unfinished, question)
 
-    run = _queue_run(conversation, uuid4(), no_tools=question.no_tools, client_id=question.client_id)
+    run = _queue_run(
+        conversation,
+        uuid4(),
+        no_tools=question.no_tools,
+        client_id=question.client_id,
+        mcp_headers=jsontext.dump(question.mcp_headers) if question.mcp_headers else "",
+    )
     message = MessageRecord(
         id=run.question_id,
         role="user",
@@ -153,12 +184,28 @@ def _store(user: User, question: Question) -> Receipt:
     )
     announcement = MessageQueued if unfinished else MessageComplete
     log.record(conversation, announcement(run_id=run.id, message=message))
+    if unfinished and question.steer:
+        steering.ask(conversation, run)
     conversations.save(conversation, changed)
     return Receipt.of(run)
 
 
+def _check_room_to_wait(conversation: Conversation, unfinished: int, question: Question) -> None:
+    if unfinished > limits.WAITING_MESSAGES:
+        raise RateLimited(f"{limits.WAITING_MESSAGES} messages are already waiting in this conversation.")
+    waiting = conversation.runs.unfinished().filter(question__status="queued")
+    chars = waiting.aggregate(chars=Sum(Length("question__content"), default=0))["chars"]
+    if chars + len(question.content) > limits.WAITING_CHARS:
+        raise RateLimited(f"The messages that wait hold up to {limits.WAITING_CHARS:,} characters together.")
+
+
 def _queue_run(
-    conversation: Conversation, question_id: UUID, *, no_tools: bool, client_id: str | None = None
+    conversation: Conversation,
+    question_id: UUID,
+    *,
+    no_tools: bool,
+    client_id: str | None = None,
+    mcp_headers: str = "",
 ) -> Run:
     """The next event of the log must be the one that announces it."""
     dispatch.notify(conversation.id)
@@ -170,7 +217,9 @@ def _queue_run(
         client_id=client_id,
         agent_id=conversation.agent_id,
         model_id=conversation.model_id,
+        instructions=conversation.instructions,
         no_tools=no_tools,
+        encrypted_mcp_headers=encryption.encrypt(mcp_headers),
     )
 
 

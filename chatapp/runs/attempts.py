@@ -1,44 +1,119 @@
-"""One attempt at a run: the engine works, and the journal stores what it yields."""
+"""One attempt at a run and all its members': the engine works, and the journal stores what it reports."""
 
-from contextlib import aclosing
+import asyncio
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from uuid import UUID
 
-from chatapp.agents import assembly, chat_models
-from chatapp.engine import Model
-from chatapp.engine.events import Checkpoint, Finished
-from chatapp.events.journal import Writer
+from chatapp.agents.assembly import Assembly
+from chatapp.engine import Decision, ToolMessage, UserMessage, events
+from chatapp.engine.job import Job
+from chatapp.events.journal import Journal, Writer
 from chatapp.events.records import RunError
+from chatapp.models import encryption
 from chatapp.models.transactions import borrow
-from chatapp.providers.builtin import BuiltinModel
-from chatapp.runs import claims
+from chatapp.providers.builtin import BuiltinModel, Standby
+from chatapp.runs import approvals, claims, steering
 from chatapp.runs.failures import explain
 from chatapp.runs.recorder import Recorder
 
 
-async def make(claim: claims.Claim, writer: Writer, builtin: BuiltinModel) -> None:
-    try:
-        await _work(claim, writer, builtin)
-    except Exception as failure:
-        error = RunError.of(explain(failure))
-        await writer.committed()
-        await borrow(claims.fail, claim.attempt, error)
+class Work:
+    """The engine's `Host` on the server. It begins at once."""
 
+    def __init__(self, claim: claims.Claim, journal: Journal, builtin: BuiltinModel) -> None:
+        self.parked = False
+        self.task = asyncio.create_task(self._attempt(builtin))
+        self.writer = Writer(journal, claim.attempt, on_lost=self.task.cancel)
+        self._claim = claim
+        self._recorders: dict[Job, Recorder] = {}
+        self._verdicts = claim.verdicts
+        self._undecided: dict[UUID, asyncio.Future[Decision]] = {}
+        self._has_news = asyncio.Event()
+        self._may_be_steered = claim.others_wait
 
-async def _work(claim: claims.Claim, writer: Writer, builtin: BuiltinModel) -> None:
-    recorder = Recorder(writer, claim)
-    model = chat_models.adapter(claim.model) or await _started(builtin, recorder)
-    agent = assembly.assemble(claim.agent, model, more_instructions=claim.instructions)
-    no_tools = claim.no_tools or not claim.model.supports_tools
-    async with aclosing(agent.run(claim.earlier, done=claim.done, no_tools=no_tools)) as events:
-        async for event in events:
-            recorder.record(event)
-            if isinstance(event, Checkpoint | Finished):
-                await writer.committed()
+    def poke(self) -> None:
+        """The user has done something. What it was is read from the database."""
+        self._may_be_steered = True
+        self._has_news.set()
 
+    def emit(self, job: Job, event: events.Event) -> None:
+        (self._recorders.get(job) or self._recorder(job)).record(event)
 
-async def _started(builtin: BuiltinModel, recorder: Recorder) -> Model:
-    builtin.start()
-    if builtin.status.state not in ("ready", "failed"):
-        recorder.notice("model_starting", "Waiting for the model to start.")
-    model = await builtin.ready()
-    recorder.withdraw_notice()
-    return model
+    async def checkpoint(self) -> None:
+        await self.writer.committed()
+
+    def trusts(self, tool: str) -> bool:
+        return tool in self._verdicts.always
+
+    def decision(self, job: Job, call: ToolMessage) -> asyncio.Future[Decision]:
+        future = self._undecided[call.id] = asyncio.get_running_loop().create_future()
+        self._deliver()
+        return future
+
+    def idle(self, job: Job) -> None:
+        if not self.parked:
+            self.parked = True
+            self._recorder(job).park()
+            self.task.cancel()
+
+    async def interjections(self) -> Sequence[UserMessage]:
+        if not self._may_be_steered:
+            return ()
+        self._may_be_steered = False
+        await self.writer.committed()
+        return await borrow(steering.take, self._claim.attempt)
+
+    async def _attempt(self, builtin: BuiltinModel) -> None:
+        listening = asyncio.create_task(self._listen())
+        try:
+            await self._work(builtin)
+        except Exception as failure:
+            error = RunError.of(explain(failure))
+            await self.writer.committed()
+            await borrow(claims.fail, self._claim.attempt, error)
+        finally:
+            listening.cancel()
+
+    async def _work(self, builtin: BuiltinModel) -> None:
+        claim, standby = self._claim, Standby(builtin)
+        assembly = Assembly(standby, claim.model if claim.model_was_chosen else None)
+        agent = await borrow(assembly.build, claim.agent, claim.model, claim.instructions)
+        headers = json.loads(encryption.decrypt(claim.encrypted_mcp_headers) or "{}")
+        job = agent.job(self, claim.earlier, replace(claim.context, mcp_headers=headers))
+        job.summary, job.progress, job.no_tools = claim.summary, claim.progress, claim.no_tools
+        if assembly.speaks_with_builtin:
+            await self._wait_for(builtin, standby, job)
+        await agent.run(job)
+        await self.writer.committed()
+
+    async def _wait_for(self, builtin: BuiltinModel, standby: Standby, job: Job) -> None:
+        builtin.start()
+        if builtin.status.state not in ("ready", "failed"):
+            self._recorder(job).notice("model_starting", "Waiting for the model to start.")
+        job.clock.hold(True)  # A download may take longer than any answer may.
+        await standby.wait()
+        job.clock.hold(False)
+        self._recorder(job).withdraw_notice()
+
+    def _recorder(self, job: Job) -> Recorder:
+        if job not in self._recorders:
+            self._recorders[job] = Recorder(self.writer, job)
+        return self._recorders[job]
+
+    async def _listen(self) -> None:
+        while await self._has_news.wait():
+            self._has_news.clear()
+            try:
+                self._verdicts = await borrow(approvals.verdicts, self._claim.attempt.conversation_id)
+            except Exception as failure:  # The next patrol pokes again.
+                explain(failure)
+            self._deliver()
+
+    def _deliver(self) -> None:
+        if self.parked:  # The next attempt acts on them.
+            return
+        for call_id in self._undecided.keys() & self._verdicts.decided.keys():
+            if not (future := self._undecided.pop(call_id)).done():
+                future.set_result(self._verdicts.decided[call_id])

@@ -10,14 +10,15 @@ from chatapp import engine
 from chatapp.agents import chat_models, defaults
 from chatapp.conversations import sessions
 from chatapp.core.errors import NotFound
-from chatapp.engine.model import Usage
+from chatapp.engine.job import Progress
+from chatapp.engine.messages import Summary
 from chatapp.events import log, statements
 from chatapp.events.journal import Attempt
-from chatapp.events.records import MessageRecord, RunError, usage_of
-from chatapp.events.types import MessageComplete, RunNotice, RunStarted
-from chatapp.models import Agent, ChatModel, Conversation, Run
+from chatapp.events.records import MessageRecord, RunError, origin_of, usage_of
+from chatapp.events.types import MessageComplete, RunStarted, RunState
+from chatapp.models import Agent, ChatModel, Conversation, Message, Run, Session
 from chatapp.models.transactions import writing
-from chatapp.runs import ending, leases
+from chatapp.runs import approvals, ending, leases
 
 MOST_CRASHES = 3
 
@@ -25,15 +26,19 @@ MOST_CRASHES = 3
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     attempt: Attempt
+    context: engine.RunContext
+    encrypted_mcp_headers: str
     agent: Agent
     model: ChatModel
+    model_was_chosen: bool
     instructions: str
     """The conversation's own."""
     no_tools: bool
+    summary: Summary
     earlier: list[engine.Message]
-    done: list[engine.Message]
+    progress: Progress
     """What earlier attempts at this run have stored."""
-    usage: Usage
+    verdicts: approvals.Verdicts
     others_wait: bool
 
 
@@ -41,11 +46,9 @@ def take(conversation_id: UUID) -> Claim | None:
     """None if nothing is left to do, or if another process is doing it."""
     with suppress(NotFound), writing():
         conversation = log.lock(conversation_id)
-        unfinished = Run.objects.filter(conversation=conversation_id, finished_seq=None)
-        runs = list(unfinished.select_related("agent").order_by("seq")[:2])
-        if not runs or runs[0].status == Run.Status.WAITING or leases.is_held(runs[0]):
-            return None
-        if runs[0].status == Run.Status.QUEUED or _recover(conversation, runs[0]):
+        unfinished = Run.objects.unfinished().filter(conversation=conversation_id)
+        runs = list(unfinished.select_related("agent", "user__tenant").order_by("seq")[:2])
+        if runs and _can_go_on(conversation, runs[0]):
             return _begin_attempt(conversation, runs[0], others_wait=len(runs) > 1)
     return None
 
@@ -53,8 +56,17 @@ def take(conversation_id: UUID) -> Claim | None:
 def fail(attempt: Attempt, error: RunError) -> None:
     with suppress(NotFound), writing():
         conversation = log.lock(attempt.conversation_id)
-        if run := Run.objects.filter(pk=attempt.run_id, attempt=attempt.number, finished_seq=None).first():
+        if run := Run.objects.unfinished().filter(pk=attempt.run_id, attempt=attempt.number).first():
             ending.end(conversation, run, error)
+
+
+def _can_go_on(conversation: Conversation, run: Run) -> bool:
+    match run.status:
+        case Run.Status.QUEUED:
+            return True
+        case Run.Status.WAITING:
+            return conversation.approvals.unheeded().exists()
+    return not leases.is_held(run) and _recover(conversation, run)
 
 
 def _recover(conversation: Conversation, run: Run) -> bool:
@@ -66,9 +78,7 @@ def _recover(conversation: Conversation, run: Run) -> bool:
         message = f"The server stopped unexpectedly {MOST_CRASHES} times while it was writing this answer."
         ending.end(conversation, run, RunError("crashed", message))
         return False
-    ending.close_text(conversation, run, "interrupted")
-    if run.notice:
-        log.record(conversation, RunNotice(run_id=run.id))
+    ending.interrupt(conversation, run)
     return True
 
 
@@ -76,13 +86,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
     agent = run.agent or defaults.assistant(conversation.tenant_id)
     model = chat_models.resolve(conversation.tenant_id, run.model_id or agent.model_id)
     session = run.session or sessions.find_or_open(conversation, agent)
-    head_id = conversation.head_id
-    if run.status == Run.Status.QUEUED:
-        if head_id != run.question_id and run.question.status == "queued":
-            placed = replace(MessageRecord.of(run.question), status="complete", previous_id=head_id)
-            log.record(conversation, MessageComplete(run_id=run.id, message=placed))
-            head_id = placed.id
-        log.record(conversation, RunStarted(run_id=run.id, agent=agent.name, model=model.name))
+    head_id = _announce(conversation, run, agent, model)
     statements.update(
         Run,
         run.id,
@@ -90,22 +94,71 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
         attempt=run.attempt + 1,
         lease_expires_at=leases.next_expiry(),
         session=session.pk,
+        source=run.source,
         agent_name=run.agent_name or agent.name,
         model_name=run.model_name or model.name,
         started_at=run.started_at or timezone.now(),
     )
     earlier: list[engine.Message] = []
-    done: list[engine.Message] = []
+    progress = Progress(run.id, usage=usage_of(run))
     for row in sessions.history(session, head_id, chat_models.context_tokens(model)):
-        (done if row.run_id == run.id and row.role != "user" else earlier).append(sessions.for_engine(row))
+        if row.run_id == run.id and row.id != run.question_id:
+            progress.messages[row.id] = sessions.for_engine(row)
+        else:
+            earlier.append(sessions.for_engine(row))
+    if resumed := bool(progress.messages):
+        _add_members(run, progress)
+    decided = approvals.unheeded(conversation.id) if resumed else {}
     return Claim(
         attempt=Attempt(conversation.id, run.id, run.attempt + 1),
+        context=_context(conversation, run, session),
+        encrypted_mcp_headers=run.encrypted_mcp_headers,
         agent=agent,
         model=model,
-        instructions=conversation.instructions,
+        model_was_chosen=run.model_id is not None,
+        instructions=run.instructions,
         no_tools=run.no_tools,
+        summary=sessions.summary_of(session),
         earlier=earlier,
-        done=done,
-        usage=usage_of(run),
+        progress=progress,
+        verdicts=approvals.Verdicts(conversation.always_approved, decided),
         others_wait=others_wait,
+    )
+
+
+def _announce(conversation: Conversation, run: Run, agent: Agent, model: ChatModel) -> UUID | None:
+    """Returns the end of the branch, where a question that waited has now taken its place."""
+    head_id = conversation.head_id
+    if run.status == Run.Status.WAITING:
+        log.record(conversation, RunState(**origin_of(run), type="run_resumed"))
+    elif run.status == Run.Status.QUEUED:
+        if head_id != run.question_id and run.question.status == "queued":
+            placed = replace(MessageRecord.of(run.question), status="complete", previous_id=head_id)
+            log.record(conversation, MessageComplete(run_id=run.id, message=placed))
+            head_id = placed.id
+        run.source = "agent" if agent.kind == Agent.Kind.SINGLE else "team_leader"
+        log.record(conversation, RunStarted(**origin_of(run), agent=agent.name, model=model.name))
+    return head_id
+
+
+def _add_members(root: Run, progress: Progress) -> None:
+    """A finished member is not needed: its result is in the call that asked."""
+    by_run: dict[UUID | None, Progress] = {root.id: progress}
+    for run in root.descendants.filter(finished_seq=None).order_by("seq"):
+        by_run[run.id] = Progress(run.id, usage=usage_of(run))
+        by_run[run.parent_id].members[run.question_id] = by_run[run.id]
+    for row in Message.objects.filter(run__in=by_run.keys() - {root.id}).order_by("seq"):
+        by_run[row.run_id].messages[row.id] = sessions.for_engine(row)
+
+
+def _context(conversation: Conversation, run: Run, session: Session) -> engine.RunContext:
+    """From what the door stored of the caller, so it is the same in whichever process the run goes on."""
+    return engine.RunContext(
+        user_id=run.user_id,
+        user=run.user.external_id or run.user.username,
+        tenant_id=conversation.tenant_id,
+        tenant=run.user.tenant.slug,
+        conversation_id=conversation.id,
+        session_id=session.id,
+        is_eval=conversation.is_eval,
     )

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from chatapp.events import statements
 from chatapp.events.journal import Attempt
-from chatapp.models import Run
+from chatapp.models import Approval, Run
 from chatapp.models.transactions import writing
 
 LEASE = timedelta(seconds=10)
@@ -41,11 +41,15 @@ def expire_all() -> None:
 
 
 def unattended() -> set[UUID]:
-    """The conversations that have a run to start or resume, and nobody working on them."""
-    unfinished = Run.objects.filter(finished_seq=None)
+    """The conversations with a run to start or resume, or with news that their run has not heard."""
+    unfinished = Run.objects.unfinished()
     attended = unfinished.filter(Q(lease_expires_at__gt=timezone.now()) | Q(status=Run.Status.WAITING))
     idle = unfinished.exclude(conversation__in=attended.values("conversation"))
-    return set(idle.values_list("conversation", flat=True))
+    running = unfinished.filter(status=Run.Status.RUNNING).values("conversation")
+    steered = unfinished.filter(steering=True, status=Run.Status.QUEUED, conversation__in=running)
+    decided = Approval.objects.unheeded().filter(conversation__in=unfinished.values("conversation"))
+    first, *others = (rows.values_list("conversation", flat=True) for rows in (idle, steered, decided))
+    return set(first.union(*others))
 
 
 def _set_expiry(attempts: Collection[Attempt], expiry: datetime | None) -> list[Attempt]:

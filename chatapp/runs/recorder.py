@@ -1,6 +1,6 @@
 """From the engine's events to the log's."""
 
-from typing import Literal
+from datetime import timedelta
 from uuid import UUID
 
 from django.utils import timezone
@@ -8,71 +8,103 @@ from django.utils import timezone
 from chatapp.core.text import clean
 from chatapp.engine import AssistantMessage, ToolMessage
 from chatapp.engine import events as engine
-from chatapp.events.journal import Writer
-from chatapp.events.records import MessageRecord, RunError
-from chatapp.events.types import (
-    Chunk,
-    MessageComplete,
-    Opening,
-    RunFinished,
-    RunNotice,
-    ToolCompleted,
-    ToolStarted,
-)
-from chatapp.runs.claims import Claim
+from chatapp.engine.job import Job
+from chatapp.engine.model import Usage
+from chatapp.events import types as log
+from chatapp.events.journal import Charge, Writer
+from chatapp.events.records import EndStatus, MessageRecord, Origin, RunError
+
+APPROVAL_LASTS = timedelta(hours=24)
 
 
 class Recorder:
-    def __init__(self, writer: Writer, claim: Claim) -> None:
+    """For one run: the root, or a member's."""
+
+    def __init__(self, writer: Writer, job: Job) -> None:
         self._writer = writer
-        self._run_id = claim.attempt.run_id
-        self._head_id = (claim.done or claim.earlier)[-1].id
-        self._usage = claim.usage
-        self._streaming: dict[UUID, Opening] = {}
+        self._job = job
+        self._origin = Origin(
+            run_id=job.progress.id,
+            source=job.source,
+            member_name=job.context.agent if job.parent else None,
+            parent_message_id=job.call_id,
+        )
+        self._streaming: log.Opening | None = None
         self._has_notice = False
+        self._estimate = 0
+        self._advance = 0
 
     def record(self, event: engine.Event) -> None:
+        add, origin = self._writer.add, self._origin
         match event:
             case engine.Delta():
                 self._chunk(event)
             case engine.MessageCompleted(message):
-                self._writer.add(MessageComplete(run_id=self._run_id, message=self._completed(message)))
+                add(log.MessageComplete(**origin, message=self._completed(message)))
             case engine.ToolStarted(call):
                 self._tool_started(call)
+            case engine.ApprovalRequested(call):
+                self._approval_requested(call)
+            case engine.ToolRunning(call):
+                add(log.ToolRunning(**origin, tool_execution_id=call.id))
             case engine.ToolCompleted(call, seconds):
                 self._tool_completed(call, seconds)
+            case engine.Requesting(tokens):
+                self._estimate = tokens
+            case engine.Spent(usage):
+                self._charge(usage + Usage(-self._advance))
+                self._estimate = self._advance = 0
             case engine.Retrying(error, delay, retry, retries):
                 again = f"Trying again in {delay:.0f} s ({retry} of {retries})."
                 self.notice("retrying", f"{clean(error.message)} {again}")
-            case engine.Spent(usage):
-                self._usage += usage
-                self._writer.add(usage)
-            case engine.Finished(error):
-                self._writer.add(
-                    RunFinished(
-                        run_id=self._run_id,
-                        status="failed" if error else "completed",
-                        error=RunError.of(error) if error else None,
-                        usage=self._usage,
-                    )
-                )
+            case engine.FellBack(model):
+                self.withdraw_notice()
+                add(log.RunFallback(**origin, model=model))
+            case engine.Compacting():
+                self.notice("summarising", "Summarising the earlier conversation.")
+            case engine.Compacted(summary):
+                self.withdraw_notice()
+                add(log.HistoryCompacted(**origin, summary=summary))
+            case engine.Started():
+                self._started()
+            case engine.Finished(error, usage):
+                failure = RunError.of(error) if error else None
+                status: EndStatus = "failed" if error else "completed"
+                add(log.RunFinished(**origin, status=status, error=failure, usage=usage))
 
-    def notice(self, code: Literal["retrying", "model_starting"], message: str) -> None:
+    def notice(self, code: log.NoticeCode, message: str) -> None:
         self._has_notice = True
-        self._writer.add(RunNotice(run_id=self._run_id, code=code, message=message))
+        self._writer.add(log.RunNotice(**self._origin, code=code, message=message))
 
     def withdraw_notice(self) -> None:
         if self._has_notice:
             self._has_notice = False
-            self._writer.add(RunNotice(run_id=self._run_id))
+            self._writer.add(log.RunNotice(**self._origin))
+
+    def park(self) -> None:
+        self._writer.add(log.RunState(**self._origin, type="run_waiting"))
+
+    def _started(self) -> None:
+        context, parent = self._job.context, self._job.parent
+        started = log.RunStarted(
+            **self._origin,
+            agent=context.agent,
+            model=context.model,
+            parent_run_id=parent.progress.id if parent else None,
+            cancellable=False,
+        )
+        self._writer.add(started)
 
     def _chunk(self, delta: engine.Delta) -> None:
         opening = None
-        if delta.message_id not in self._streaming:
-            opening = self._streaming[delta.message_id] = self._open(delta.message_id, delta.step_id)
-        chunk = Chunk(
+        if self._streaming is None:
+            opening = self._streaming = self._open(delta.message_id, delta.step_id)
+            # Vendors report usage at the end of a stream, which a stop or a crash never reaches.
+            self._advance, self._estimate = self._estimate, 0
+            self._charge(Usage(self._advance))
+        chunk = log.Chunk(
+            **self._origin,
             type="thinking_chunk" if delta.thinking else "message_chunk",
-            run_id=self._run_id,
             message_id=delta.message_id,
             content=delta.text,
             phase=delta.phase,
@@ -80,15 +112,21 @@ class Recorder:
         )
         self._writer.add(chunk, urgent=opening is not None)
 
-    def _open(self, message_id: UUID, step_id: UUID) -> Opening:
+    def _charge(self, usage: Usage) -> None:
+        self._writer.add(Charge([job.progress.id for job in self._job.lineage()], usage), urgent=False)
+
+    def _open(self, message_id: UUID, step_id: UUID) -> log.Opening:
         self.withdraw_notice()
-        opening = Opening(self._head_id, step_id, timezone.now())
-        self._head_id = message_id
-        return opening
+        job = self._job
+        first = None if job.parent else job.earlier[-1].id
+        previous_id = next((id for id in reversed(job.progress.messages) if id != message_id), first)
+        return log.Opening(previous_id, step_id, timezone.now())
 
     def _completed(self, message: AssistantMessage) -> MessageRecord:
-        opening = self._streaming.pop(message.id)
+        opening, self._streaming = self._streaming, None
+        assert opening, "Only a message that has streamed is completed."
         return MessageRecord(
+            **self._origin,
             id=message.id,
             role="assistant",
             content=message.content,
@@ -96,15 +134,15 @@ class Recorder:
             phase=message.phase,
             status=message.status,
             truncated=message.truncated,
-            run_id=self._run_id,
+            output=message.output,
             step_id=opening.step_id,
             previous_id=opening.previous_id,
             created_at=opening.created_at,
         )
 
     def _tool_started(self, call: ToolMessage) -> None:
-        started = ToolStarted(
-            run_id=self._run_id,
+        started = log.ToolStarted(
+            **self._origin,
             message_id=call.id,
             tool_execution_id=call.id,
             tool_name=call.name,
@@ -113,10 +151,20 @@ class Recorder:
         )
         self._writer.add(started)
 
+    def _approval_requested(self, call: ToolMessage) -> None:
+        requested = log.ApprovalRequested(
+            **self._origin,
+            tool_execution_id=call.id,
+            tool_name=call.name,
+            tool_arguments=call.arguments,
+            expires_at=timezone.now() + APPROVAL_LASTS,
+        )
+        self._writer.add(requested)
+
     def _tool_completed(self, call: ToolMessage, seconds: float) -> None:
         succeeded = call.status == "success"
-        completed = ToolCompleted(
-            run_id=self._run_id,
+        completed = log.ToolCompleted(
+            **self._origin,
             message_id=call.id,
             tool_execution_id=call.id,
             tool_name=call.name,
@@ -125,5 +173,7 @@ class Recorder:
             tool_error=None if succeeded else call.content,
             truncated=call.truncated,
             duration_ms=round(seconds * 1000),
+            output=call.output,
+            images=call.images,
         )
         self._writer.add(completed)

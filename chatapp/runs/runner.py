@@ -6,10 +6,11 @@ from contextlib import suppress
 from functools import partial
 from uuid import UUID
 
-from chatapp.events.journal import Journal, Writer
+from chatapp.events.journal import Journal
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel
-from chatapp.runs import attempts, claims, dispatch, leases
+from chatapp.runs import approvals, claims, dispatch, leases
+from chatapp.runs.attempts import Work
 
 logger = logging.getLogger(__name__)
 
@@ -23,8 +24,7 @@ class Runner:
         self._loop = asyncio.get_running_loop()
         self._drivers: dict[UUID, asyncio.Task[None]] = {}
         self._changed: set[UUID] = set()
-        self._writers: dict[UUID, Writer] = {}
-        self._work: set[asyncio.Task[None]] = set()
+        self._work: dict[UUID, Work] = {}
         self._stopping = False
 
     async def run(self) -> None:
@@ -46,8 +46,11 @@ class Runner:
             self._loop.call_soon_threadsafe(self._hear, conversation_id, stopped)
 
     def _hear(self, conversation_id: UUID, stopped: UUID | None = None) -> None:
-        if stopped in self._writers:
-            self._writers[stopped].lose()
+        if work := self._work.get(conversation_id):
+            if stopped == work.writer.attempt.run_id:
+                work.writer.lose()
+            else:
+                work.poke()
         self._changed.add(conversation_id)
         if conversation_id not in self._drivers and not self._stopping:
             self._drivers[conversation_id] = asyncio.create_task(self._drive(conversation_id))
@@ -58,8 +61,6 @@ class Runner:
             while conversation_id in self._changed and not self._stopping:
                 self._changed.discard(conversation_id)
                 if claim := await borrow(claims.take, conversation_id):
-                    if claim.others_wait:
-                        self._changed.add(conversation_id)
                     await self._attempt(claim)
         except Exception:
             logger.exception("The runs of conversation %s must wait for the next patrol", conversation_id)
@@ -67,33 +68,37 @@ class Runner:
             del self._drivers[conversation_id]
 
     async def _attempt(self, claim: claims.Claim) -> None:
-        writer = Writer(self._journal, claim.attempt, on_lost=lambda: work.cancel())
-        work = asyncio.create_task(attempts.make(claim, writer, self._builtin))
-        self._writers[claim.attempt.run_id] = writer
-        self._work.add(work)
+        conversation_id = claim.attempt.conversation_id
+        work = self._work[conversation_id] = Work(claim, self._journal, self._builtin)
+        if conversation_id in self._changed:  # While the claim was being made.
+            work.poke()
+        if claim.others_wait:
+            self._changed.add(conversation_id)
         if self._stopping:
-            work.cancel()
-        await asyncio.wait([work])
-        self._work.discard(work)
+            work.task.cancel()
+        await asyncio.wait([work.task])
+        if work.parked:
+            await work.writer.committed()
         if not self._stopping:  # Else its lease is yet to be released.
-            del self._writers[claim.attempt.run_id]
-        if not work.cancelled():
-            work.result()
+            del self._work[conversation_id]
+        if not work.task.cancelled():
+            work.task.result()
 
     async def _patrol(self) -> None:
-        if writers := {writer.attempt: writer for writer in self._writers.values()}:
+        if writers := {work.writer.attempt: work.writer for work in self._work.values()}:
             for attempt in await self._journal.between_commits(partial(leases.renew, writers.keys())):
                 writers[attempt].lose()
+        await borrow(approvals.expire)
         for conversation_id in await borrow(leases.unattended):
             self._hear(conversation_id)
 
     async def _hand_over(self) -> None:
         self._stopping = True
-        for work in self._work:
-            work.cancel()
+        for work in self._work.values():
+            work.task.cancel()
         await asyncio.gather(*self._drivers.values())
         await self._journal.flushed()
-        held = [writer.attempt for writer in self._writers.values()]
+        held = [work.writer.attempt for work in self._work.values()]
         try:
             await self._journal.between_commits(partial(leases.release, held))
         except Exception as error:

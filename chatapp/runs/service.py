@@ -15,6 +15,7 @@ from chatapp.models import Agent
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel, Status
 from chatapp.runs.runner import Runner
+from chatapp.tools import catalogue
 
 logger = logging.getLogger(__name__)
 
@@ -37,14 +38,18 @@ class Service:
 
     def start_builtin(self, agent: Agent) -> None:
         """Ahead of the first question, and with the prompt of the agent that is likely to get it."""
-        specs = [tool.spec for tool in assembly.tools_of(agent)]
-        self._warming = [asyncio.create_task(self.builtin.warm(agent.instructions, specs))]
+        self._warming = [asyncio.create_task(self._warm(agent))]
+
+    async def _warm(self, agent: Agent) -> None:
+        tools = await borrow(assembly.tools_of, agent)
+        await self.builtin.warm(agent.instructions, [tool.spec for tool in tools])
 
     async def stop(self) -> None:
         for task in self._warming + self._tasks:
             task.cancel()
             await asyncio.wait([task])
         await self.builtin.stop()
+        await catalogue.close()
         await close_sessions()
 
 

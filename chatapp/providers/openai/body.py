@@ -18,11 +18,14 @@ _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}
 
 def request_body(model: str, request: Request, dialect: Dialect) -> bytes:
     parameters = request.parameters
-    defaults = {
+    defaults: dict[str, Any] = {
         "temperature": parameters.temperature,
         dialect.max_tokens_key: parameters.max_tokens,
         "stream_options": {"include_usage": True} if dialect.stream_options else None,
     }
+    if request.schema is not None:
+        named = {"name": "answer", "schema": dict(request.schema)}
+        defaults["response_format"] = {"type": "json_schema", "json_schema": named}
     body: dict[str, Any] = {**defaults, **parameters.extra}
     for key in defaults:
         if body[key] is None:  # So a null in `extra` takes out a key that some server refuses.

@@ -1,0 +1,84 @@
+"""The tool loop. Its next step is a function of the job's messages, so a run can go on in any process."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from chatapp.core import jsontext
+from chatapp.core.errors import Invalid
+from chatapp.engine import calls, requests, results, rounds, structured
+from chatapp.engine.calls import Tools
+from chatapp.engine.events import MessageCompleted
+from chatapp.engine.job import Job
+from chatapp.engine.messages import CORRECTION, ToolMessage
+from chatapp.engine.model import ModelError, Request
+from chatapp.engine.response import Response
+from chatapp.engine.voice import Voice
+
+SCHEMA_RETRIES = 2
+
+
+async def answer(
+    job: Job, voice: Voice, tools: Tools, max_rounds: int, schema: Mapping[str, Any] | None
+) -> None:
+    calls.give_up_unrepeatable(job, tools)
+    while not job.answer:
+        await rounds.settle(job, tools)
+        await job.listen()
+        corrections = sum(call.name == CORRECTION for call in job.calls)
+        used = len({call.step_id for call in job.calls})
+        offered = tools if used < max_rounds and not corrections else {}
+        response = await requests.respond(job, voice, bare_request(job, voice, offered, schema))
+        if response.calls and offered:
+            call_tools(job, response, offered)
+        elif schema is not None:
+            await _check(job, response, schema, corrections)
+        elif response.visible:
+            job.emit(MessageCompleted(response.message()))
+        elif response.calls:
+            raise ModelError("The model asked for a tool when it had to answer, and wrote nothing.")
+        else:
+            return
+
+
+def bare_request(job: Job, voice: Voice, tools: Tools, schema: Mapping[str, Any] | None = None) -> Request:
+    parts = [voice.instructions, job.guidance]
+    if schema is not None:
+        parts.append(f"Give your final answer as JSON alone, to fit this schema:\n{jsontext.dump(schema)}")
+    return Request(
+        "\n\n".join(filter(str.strip, parts)),
+        (),
+        [tool.spec for tool in tools.values()],
+        voice.parameters,
+        schema=None if tools else schema,  # Text that is constrained cannot call a tool.
+    )
+
+
+def call_tools(job: Job, response: Response, tools: Tools) -> None:
+    if response.visible:
+        job.emit(MessageCompleted(response.message(before_tools=True)))
+    calls.start(job, response.calls, response.step_id, tools)
+
+
+def correct(job: Job, response: Response, correction: str) -> None:
+    """Tell the model what is wrong with its response. That is stored, so it is counted after a crash too."""
+    if response.visible:
+        job.emit(MessageCompleted(response.message(before_tools=True)))
+    calls.record(job, results.failure(ToolMessage(CORRECTION, {}, step_id=response.step_id), correction))
+
+
+def reject(job: Job, response: Response, cause: str) -> ModelError:
+    if response.visible:
+        job.emit(MessageCompleted(response.message("failed")))
+    return ModelError(cause)
+
+
+async def _check(job: Job, response: Response, schema: Mapping[str, Any], corrections: int) -> None:
+    try:
+        output = await structured.read(response.text, schema)
+    except Invalid as error:
+        if corrections >= SCHEMA_RETRIES:
+            cause = f"After {corrections + 1} tries the answer does not fit the output schema. {error}"
+            raise reject(job, response, cause) from None
+        correct(job, response, f"That does not fit the schema. {error} Answer again, with JSON alone.")
+    else:
+        job.emit(MessageCompleted(response.message(output=output)))

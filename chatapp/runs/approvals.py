@@ -1,0 +1,101 @@
+"""Deciding the calls that need approval. The first decision stands, and the run acts on it."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from uuid import UUID
+
+from django.utils import timezone
+
+from chatapp.conversations import actions as conversations
+from chatapp.conversations import queries
+from chatapp.core import limits
+from chatapp.core.errors import Invalid, NotFound, TooLarge
+from chatapp.core.text import clean
+from chatapp.engine import Decision
+from chatapp.events import log
+from chatapp.events.records import origin_of
+from chatapp.events.types import ApprovalResolved
+from chatapp.models import Approval, Conversation, User
+from chatapp.models.transactions import writing
+from chatapp.runs import dispatch
+
+EXPIRED = Decision(False, "The request for approval expired.")
+_NO_SUCH_APPROVAL = "There is no such approval."
+
+
+@dataclass(frozen=True)
+class Verdicts:
+    always: list[str]
+    decided: dict[UUID, Decision]
+    """Those that the run has yet to act on."""
+
+
+def decide(
+    user: User, call_id: str | UUID, approved: bool, *, reason: str = "", always: bool = False
+) -> bool:
+    """Returns the decision that stands. `always` approves this tool for the rest of the conversation."""
+    if len(reason) > limits.REASON_CHARS:
+        raise TooLarge(f"reason: holds up to {limits.REASON_CHARS:,} characters.")
+    if always and not approved:
+        raise Invalid("always: only an approval can be for always.")
+    asked = Approval.objects.filter(pk=queries.parse_id(call_id, _NO_SUCH_APPROVAL))
+    with writing():
+        visible = Conversation.objects.visible_to(user).select_for_update()
+        if (conversation := visible.filter(pk__in=asked.values("conversation")).first()) is None:
+            raise NotFound(_NO_SUCH_APPROVAL)
+        _expire_in(conversation)
+        approval = asked.select_related("call__run").get()
+        if approval.approved is not None:
+            return approval.approved
+        resolve(conversation, approval, Decision(approved, clean(reason.strip())))
+        if always:
+            _trust(conversation, approval.call.tool_name)
+        return approved
+
+
+def resolve(conversation: Conversation, approval: Approval, decision: Decision) -> None:
+    """Record the decision on an open approval of a locked conversation."""
+    assert approval.call.run
+    resolved = ApprovalResolved(
+        **origin_of(approval.call.run),
+        tool_execution_id=approval.call_id,
+        approved=decision.approved,
+        reason=decision.reason,
+    )
+    log.record(conversation, resolved)
+    dispatch.notify(conversation.id)
+
+
+def open_in(conversation: Conversation) -> list[Approval]:
+    return list(conversation.approvals.open().select_related("call__run").order_by("call__seq"))
+
+
+def expire() -> None:
+    overdue = Approval.objects.open().filter(expires_at__lte=timezone.now())
+    for conversation_id in set(overdue.values_list("conversation", flat=True)):
+        with suppress(NotFound), writing():
+            _expire_in(log.lock(conversation_id))
+
+
+def verdicts(conversation_id: UUID) -> Verdicts:
+    always = Conversation.objects.filter(pk=conversation_id).values_list("always_approved", flat=True)
+    return Verdicts(always.first() or [], unheeded(conversation_id))
+
+
+def unheeded(conversation_id: UUID) -> dict[UUID, Decision]:
+    rows = Approval.objects.unheeded().filter(conversation=conversation_id)
+    return {row.call_id: Decision(bool(row.approved), row.reason) for row in rows}
+
+
+def _expire_in(conversation: Conversation) -> None:
+    for approval in open_in(conversation):
+        if approval.expires_at <= timezone.now():
+            resolve(conversation, approval, EXPIRED)
+
+
+def _trust(conversation: Conversation, tool: str) -> None:
+    changes = conversations.Changes(always_approved=[*conversation.always_approved, tool])
+    conversations.save(conversation, conversations.apply(conversation, changes))
+    for approval in open_in(conversation):
+        if approval.call.tool_name == tool:
+            resolve(conversation, approval, Decision(True))
