@@ -43,7 +43,7 @@ class McpServerAdmin(ConsoleAdmin[McpServer]):
     def approval(self, server: McpServer) -> str:
         if not server.needs_approval:
             return "Never asked"
-        return f"Asked, but for {len(server.trusted_tools):,}" if server.trusted_tools else "Always asked"
+        return f"{len(server.trusted_tools):,} trusted" if server.trusted_tools else "Always asked"
 
     def get_fieldsets(self, request: HttpRequest, obj: McpServer | None = None) -> Any:
         approval = ("Tools", {"fields": _APPROVAL if obj and obj.tools else ["needs_approval"]})
