@@ -1,0 +1,32 @@
+"""Functions that test_isolation.py calls in another process."""
+
+import os
+import signal
+import threading
+
+from chatapp.core.errors import Invalid
+
+
+def repeat(data, times):
+    print("A library's noise")
+    return data.decode() * times + "\0"
+
+
+def refuse(data):
+    raise Invalid("Not this.")
+
+
+def variables(data):
+    return " ".join(os.environ)
+
+
+def hang(data):
+    threading.Event().wait()
+
+
+def die(data):
+    signal.raise_signal(signal.SIGSEGV)
+
+
+def allocate(data, size):
+    return str(len(bytes(size)))
