@@ -1,0 +1,50 @@
+import pytest
+
+from chatapp.extraction.html import to_markdown
+
+PAGE = """<!doctype html><title>Prices &amp; terms</title><style>p { color: red }</style>
+<nav><a href="/">Home</a></nav><p>Sign up!
+<main><h1>Bolts</h1><script>track()</script><p hidden>Unseen<p>Our <b>best</b> are <a href="m8?a=1">M8</a>.
+<ul><li>steel<li>brass</ul>
+<table><tr><th>size<th>price<tr><td>M8<td>0.20</table>
+<pre>if a_b &lt; 2:
+    go()</pre></main><footer>Imprint</footer>"""
+
+
+def test_a_page_is_its_content_with_its_structure():
+    assert to_markdown(PAGE, "https://shop.example/parts/") == (
+        "Title: Prices & terms\n\n# Bolts\n\nOur **best** are [M8](https://shop.example/parts/m8?a=1).\n\n"
+        "- steel\n- brass\n\n| size | price |\n| --- | --- |\n| M8 | 0.20 |\n\n```\nif a_b < 2:\n    go()\n```"
+    )
+
+
+@pytest.mark.parametrize(
+    ("html", "text"),
+    [
+        ("", ""),
+        ("<title>Bolts</title><h1>Bolts</h1>", "# Bolts"),
+        ("<nav>Menu<nav>More</nav></nav><p>Text</p><footer>Imprint</footer>", "Text"),
+        ("<nav>Only links</nav>", "Only links"),
+        ("<div hidden>Revealed by a script</div>", "Revealed by a script"),
+        ("<body hidden role=banner><p>Text", "Text"),
+        ("<main> </main><p>Beside it", "Beside it"),
+        ("<main>One</main><p>and</p><main>two</main>", "One\n\nand\n\ntwo"),
+        ("<noscript><p>For crawlers</p></noscript>", "For crawlers"),
+        ("10<sup>3</sup> m", "10<sup>3</sup> m"),
+        ('<img alt="A <b> bolt" src="data:image/png;base64,AAAA"><img>', "A <b> bolt"),
+        (
+            '<a href="#top">Up</a> <a href="javascript:go()">Go</a> <a href="http://[">On</a> <a href>X</a>',
+            "Up Go On X",
+        ),
+        ('<base href="/docs/"><a href="a b" title="Tip">A</a>', "[A](https://shop.example/docs/a%20b)"),
+        (
+            "<table><td><h2>Left</h2><td><table><tr><td>a<td>b</table></table>",
+            "## Left\n\n| a | b |\n| --- | --- |",
+        ),
+        ("<frameset><frame src=a></frameset>", ""),
+        pytest.param("<div>" * 2000 + "Deep", "Deep", id="deep"),
+        pytest.param("<p>a" * 2000, "\n\n".join("a" * 2000), id="unclosed"),
+    ],
+)
+def test_an_odd_page(html, text):
+    assert to_markdown(html, "https://shop.example/") == text
