@@ -3,7 +3,9 @@ import sys
 
 import pytest
 
+from chatapp.core import http
 from chatapp.tools import registry
+from tests.support.site import Site
 
 
 @pytest.fixture
@@ -22,3 +24,11 @@ def add_module(settings, tmp_path, monkeypatch):
     for name in settings.TOOL_MODULES:
         sys.modules.pop(name, None)
     registry.available.cache_clear()
+
+
+@pytest.fixture
+async def site():
+    server = Site()
+    yield server
+    server.close()
+    await http.close_sessions()

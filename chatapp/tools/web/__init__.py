@@ -1,20 +1,29 @@
 """The `fetch_url` and `web_search` tools."""
 
+from typing import Annotated
+
+from pydantic import Field
+
+from chatapp.core.errors import ChatError
 from chatapp.engine.context import RunContext
-from chatapp.engine.tool import tool
+from chatapp.engine.tool import ToolError, tool
+from chatapp.tools.web import fetch, search
 
 
-@tool(repeatable=True)
-async def fetch_url(url: str, context: RunContext) -> str:
-    """Read the text of a web page or PDF."""
-    from chatapp.tools.web.fetch import fetch
-
-    return await fetch(url, context.tenant_id)
+# Long enough for every step to reach its own limit, and to say so.
+@tool(repeatable=True, timeout=100)
+async def fetch_url(url: str, context: RunContext, start: Annotated[int, Field(ge=0)] = 0) -> str:
+    """Read the text of a web page or PDF. A long one comes in parts, each of which gives the next `start`."""
+    try:
+        return await fetch.read(url, start, context.tenant_id)
+    except ChatError as error:
+        raise ToolError(error.message) from None
 
 
 @tool(repeatable=True)
 async def web_search(query: str, context: RunContext) -> str:
     """Search the web. Returns titles, addresses and excerpts."""
-    from chatapp.tools.web.search import search
-
-    return await search(query, context.tenant_id)
+    try:
+        return await search.search(query, context.tenant_id)
+    except ChatError as error:
+        raise ToolError(error.message) from None
