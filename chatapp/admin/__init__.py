@@ -1,15 +1,28 @@
 """The staff console. Every model's admin derives from `base.ConsoleAdmin`, which keeps tenants apart."""
 
 from chatapp.admin.agents import AgentAdmin
+from chatapp.admin.allowed_hosts import AllowedHostAdmin
 from chatapp.admin.chat_models import ChatModelAdmin
 from chatapp.admin.conversations import ConversationAdmin
 from chatapp.admin.mcp_servers import McpServerAdmin
 from chatapp.admin.providers import ProviderAdmin
+from chatapp.admin.search_services import SearchServiceAdmin
 from chatapp.admin.site import Console
 from chatapp.admin.tenants import TenantAdmin
 from chatapp.admin.tokens import ApiTokenAdmin
 from chatapp.admin.users import UserAdmin
-from chatapp.models import Agent, ApiToken, ChatModel, Conversation, McpServer, Provider, Tenant, User
+from chatapp.models import (
+    Agent,
+    AllowedHost,
+    ApiToken,
+    ChatModel,
+    Conversation,
+    McpServer,
+    Provider,
+    SearchService,
+    Tenant,
+    User,
+)
 
 console = Console()
 
@@ -18,6 +31,8 @@ console.register(Agent, AgentAdmin)
 console.register(Provider, ProviderAdmin)
 console.register(ChatModel, ChatModelAdmin)
 console.register(McpServer, McpServerAdmin)
+console.register(SearchService, SearchServiceAdmin)
+console.register(AllowedHost, AllowedHostAdmin)
 console.register(User, UserAdmin)
 console.register(ApiToken, ApiTokenAdmin)
 console.register(Tenant, TenantAdmin)

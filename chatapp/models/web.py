@@ -56,6 +56,11 @@ class SearchService(models.Model):
         ]
 
     def __str__(self) -> str:
+        return f"{self.name} at {self.base_url}" if self.base_url else self.name
+
+    @property
+    def name(self) -> str:
+        """Without the address, for those who may not see a shared service's settings."""
         return self.get_kind_display()
 
     @property

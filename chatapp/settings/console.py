@@ -47,6 +47,9 @@ UNFOLD = {
                     _list_of("provider", "Providers", "dns"),
                     _list_of("chatmodel", "Models", "neurology"),
                     _list_of("mcpserver", "MCP servers", "cable"),
+                    _list_of("searchservice", "Search services", "travel_explore"),
+                    _list_of("allowedhost", "Allowed hosts", "lan")
+                    | {"permission": lambda request: request.user.is_superuser},
                 ],
             },
             {

@@ -5,7 +5,18 @@ from django.test import Client
 from chatapp.accounts import tokens, users
 from chatapp.admin import console
 from chatapp.agents import chat_models, defaults
-from chatapp.models import Agent, ApiToken, ChatModel, Conversation, McpServer, Provider, Tenant, User
+from chatapp.models import (
+    Agent,
+    AllowedHost,
+    ApiToken,
+    ChatModel,
+    Conversation,
+    McpServer,
+    Provider,
+    SearchService,
+    Tenant,
+    User,
+)
 from tests.admin.conftest import signed_in
 from tests.admin.pages import AGENT, PROVIDER, act, ask, errors, listed, url
 
@@ -28,6 +39,8 @@ def hidden(db):
         agent,
         provider.chat_models.create(name="hush-model"),
         McpServer.objects.create(tenant=tenant, name="hush-server", url="https://hush.example"),
+        SearchService.objects.create(tenant=tenant, base_url="https://hush.example"),
+        AllowedHost.objects.create(tenant=tenant, host="hush.internal"),
         tokens.issue(user, name="hush-token")[0],
         ask(user, "hush-question", agent=agent.name),
     ]
@@ -39,7 +52,18 @@ def stored():
 
 
 def test_only_the_apps_own_models_are_registered():
-    assert set(MODELS) == {Agent, ApiToken, ChatModel, Conversation, McpServer, Provider, Tenant, User}
+    assert set(MODELS) == {
+        Agent,
+        AllowedHost,
+        ApiToken,
+        ChatModel,
+        Conversation,
+        McpServer,
+        Provider,
+        SearchService,
+        Tenant,
+        User,
+    }
 
 
 @every_model

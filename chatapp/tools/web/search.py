@@ -56,9 +56,9 @@ async def _ask(service: SearchService, query: str) -> list[Hit]:
                 return _usable(await brave.search(query, service.api_key))
             return _usable(await searxng.search(query, service.base_url, service.allow_private))
     except TimeoutError:
-        raise Unavailable(f"{service} did not answer within {SECONDS} seconds.") from None
+        raise Unavailable(f"{service.name} did not answer within {SECONDS} seconds.") from None
     except ChatError as error:
-        raise Unavailable(f"{service} failed. {error}") from None
+        raise Unavailable(f"{service.name} failed. {error}") from None
 
 
 def _usable(hits: Iterable[Hit]) -> list[Hit]:
