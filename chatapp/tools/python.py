@@ -19,7 +19,7 @@ _slots = Slots(AT_ONCE, "The sandbox is busy with other code. Try again shortly.
 async def run_python(code: str) -> str:
     """Run Python for up to 10 s. Returns what it prints and the last expression's value.
     No files, network or packages (no numpy or pandas), and nothing is kept between calls.
-    Modules include math, statistics, decimal, random, datetime, json, csv, re, itertools, functools, collections.
+    Modules include math, statistics, decimal, random, datetime, json, csv, re, itertools, collections.
     Lacks fractions, heapq, io, string, yield, del, method decorators and subclasses of built-in types.
     """
     if not code.strip():

@@ -28,8 +28,8 @@ ERROR_CHARS = 2_000
 FRAMES = 10
 MODULES = (
     "asyncio, base64, binascii, bisect, collections, colorsys, copy, csv, dataclasses, datetime, decimal, "
-    "fnmatch, functools, hashlib, itertools, json, keyword, math, random, re, statistics, sys, time, tomllib, "
-    "typing, unicodedata"
+    "fnmatch, functools, hashlib, itertools, json, keyword, math, random, re, statistics, sys, time, "
+    "tomllib, typing, unicodedata"
 )
 NO_OUTPUT = "The code ran, and printed nothing. Use print(), or end with an expression."
 

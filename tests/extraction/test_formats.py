@@ -77,5 +77,5 @@ async def test_a_parser_that_crashes_is_a_document_that_cannot_be_read(monkeypat
         raise isolation.Crashed("Its process crashed.")
 
     monkeypatch.setattr(isolation, "call", crash)
-    with pytest.raises(Invalid, match="could not be read. Its process crashed"):
+    with pytest.raises(Invalid, match=r"could not be read\. Its process crashed"):
         await extraction.read(b"", most_chars=10)

@@ -14,7 +14,8 @@ PAGE = """<!doctype html><title>Prices &amp; terms</title><style>p { color: red 
 def test_a_page_is_its_content_with_its_structure():
     assert to_markdown(PAGE, "https://shop.example/parts/") == (
         "Title: Prices & terms\n\n# Bolts\n\nOur **best** are [M8](https://shop.example/parts/m8?a=1).\n\n"
-        "- steel\n- brass\n\n| size | price |\n| --- | --- |\n| M8 | 0.20 |\n\n```\nif a_b < 2:\n    go()\n```"
+        "- steel\n- brass\n\n| size | price |\n| --- | --- |\n| M8 | 0.20 |\n\n"
+        "```\nif a_b < 2:\n    go()\n```"
     )
 
 

@@ -82,9 +82,9 @@ async def test_a_long_text_comes_in_parts(get, site):
 @pytest.mark.parametrize("host", ["127.0.0.1", "wiki.test", "[::ffff:127.0.0.1]", "127.1", "2130706433"])
 async def test_a_private_host_is_refused_directly_and_after_a_redirect(get, site, forbidden, host):
     target = f"http://{host}:{forbidden.port}/"
-    with pytest.raises(ToolError, match="private or local|not a valid host"):
+    with pytest.raises(ToolError, match=r"private or local|not a valid host"):
         await get(target)
-    with pytest.raises(ToolError, match="redirects, but .* private or local|not a valid host"):
+    with pytest.raises(ToolError, match=r"redirects, but .* private or local|not a valid host"):
         await get(site.serve("/", "", status=302, headers={"Location": target}))
     assert forbidden.requests == []
 
