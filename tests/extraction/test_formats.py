@@ -43,6 +43,12 @@ def test_a_pdf_is_read_by_page_whatever_it_is_called(content_type):
     assert text == "[Page 1]\nGröße\nA hyphenated word\n\n[Page 3]\nEnd"
 
 
+def test_a_stray_control_character_does_not_make_text_binary():
+    assert read(b"a\0b", "text/plain") == "a\0b"
+    with pytest.raises(Invalid, match="Only HTML, PDF and text"):
+        read(bytes(range(256)), "text/plain")
+
+
 def test_a_shorter_reading_is_the_start_of_a_longer_one():
     data = pdf("One", "Two", "Three")
     whole = read(data)
