@@ -1,123 +1,84 @@
-"""Agents, within the same bounds as those from a file."""
+"""Agents: their list, what each lacks, their export and their deletion."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
-from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
-from django.http import HttpRequest
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextareaWidget
+from django.http import HttpRequest, HttpResponse
+from django.utils.html import format_html
+from django.utils.http import content_disposition_header
 
-from chatapp.admin.base import ConsoleAdmin, ConsoleForm
-from chatapp.agents import files
-from chatapp.core import jsontext
-from chatapp.core.errors import Invalid
-from chatapp.models import Agent, ChatModel
-from chatapp.tools import registry
-
-PARAMS_CHARS = 100_000
-
-
-class TextField(forms.CharField):
-    def to_python(self, value: Any) -> str:
-        """Browsers send each line break as two characters."""
-        return (super().to_python(value) or "").replace("\r\n", "\n")
-
-
-class AgentForm(ConsoleForm[Agent]):
-    tools = forms.MultipleChoiceField(required=False, widget=UnfoldAdminCheckboxSelectMultipleWidget)
-    examples = TextField(
-        required=False,
-        widget=UnfoldAdminTextareaWidget({"rows": 5}),
-        help_text="Prompts offered on an empty page, one a line.",
-    )
-    params = TextField(
-        label="Other parameters",
-        required=False,
-        max_length=PARAMS_CHARS,
-        widget=UnfoldAdminTextareaWidget({"rows": 3}),
-        help_text='A JSON object, passed to the provider as it is. For example: {"top_p": 0.9}',
-    )
-
-    class Meta:
-        field_classes = {"instructions": TextField}
-        help_texts = {"temperature": "From 0 to 2. Leave empty for the provider's own."}
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        agent, available = self.instance, registry.available()
-        # A tool that this server lacks stays on offer, so that saving does not silently drop it.
-        absent = [(name, f"{name} (not on this server)") for name in agent.tools if name not in available]
-        self.fields["tools"].choices = [*((name, name) for name in available), *absent]  # type: ignore[attr-defined]
-        self.initial["examples"] = "\n".join(" ".join(example.splitlines()) for example in agent.examples)
-        self.initial["params"] = (
-            json.dumps(agent.params, indent=2, ensure_ascii=False) if agent.params else ""
-        )
-        choice: Any = self.fields["model"]
-        choice.empty_label = "The default model"
-        choice.label_from_instance = lambda model: f"{model.name} ({model.provider})"
-        choice.error_messages["invalid_choice"] = "That model is not offered to this agent's tenant."
-        choice.queryset = ChatModel.objects.offered_to(self._tenant_id()).select_related("provider")
-
-    def _tenant_id(self) -> int:
-        if self.is_bound and "tenant" in self.fields:
-            try:
-                return int(self.fields["tenant"].clean(self["tenant"].data).pk)
-            except forms.ValidationError:
-                pass  # The field will say so.
-        return self.instance.tenant_id
-
-    def clean_name(self) -> str:
-        name: str = self.cleaned_data["name"]
-        if Agent.objects.filter(tenant=self._tenant_id(), name=name).exclude(pk=self.instance.pk).exists():
-            raise forms.ValidationError(f"There is already an agent named “{name}”.")
-        return name
-
-    def clean_tools(self) -> list[str]:
-        return list(dict.fromkeys(self.cleaned_data["tools"]))
-
-    def clean_examples(self) -> list[str]:
-        if "examples" not in self.changed_data:  # One from a file may span lines.
-            return list(self.instance.examples)
-        examples = [line.strip() for line in self.cleaned_data["examples"].split("\n") if line.strip()]
-        if len(examples) > files.EXAMPLES:
-            raise forms.ValidationError(f"There are {len(examples):,}; the limit is {files.EXAMPLES}.")
-        if any(len(example) > files.EXAMPLE_CHARS for example in examples):
-            raise forms.ValidationError(f"An example holds up to {files.EXAMPLE_CHARS:,} characters.")
-        return examples
-
-    def clean_params(self) -> dict[str, Any]:
-        text = self.cleaned_data["params"] or "{}"
-        try:
-            params = jsontext.parse_object(text)
-        except Invalid as error:
-            raise forms.ValidationError(error.message) from None
-        if params != json.loads(text):  # The reader has had to replace something.
-            raise forms.ValidationError("It holds a NUL or half of a surrogate pair, which cannot be stored.")
-        return params
+from chatapp.admin.agent_form import AgentForm
+from chatapp.admin.base import ConsoleAdmin
+from chatapp.admin.deletion import NAMES_SHOWN
+from chatapp.agents import export, members, readiness, rules
+from chatapp.core.text import shorten
+from chatapp.models import Agent, Membership
 
 
 class AgentAdmin(ConsoleAdmin[Agent]):
     form = AgentForm
-    list_display = ["name", "tenant", "description", "answered_by", "tool_names"]
+    list_display = ["name", "tenant", "kind", "summary", "answered_by", "state"]
     list_select_related = ["tenant", "model"]
-    list_filter = ["tenant"]
+    list_filter = ["tenant", "kind"]
     search_fields = ["name", "description"]
+    actions = ["export"]
+    change_form_outer_before_template = "admin/chatapp/agent/notes.html"
     fieldsets = [
-        (None, {"fields": ["tenant", "name", "description", "instructions", "model", "tools", "examples"]}),
+        (None, {"fields": ["tenant", "name", "description", "kind", "instructions", "examples"]}),
+        ("Tools", {"fields": ["tools", "needs_approval"]}),
+        ("Team or council", {"fields": ["members", "max_depth", "max_children", "member_time_limit"]}),
+        ("Model", {"fields": ["model", "fallback_model", "temperature", "params", "output_schema"]}),
         ("Limits", {"fields": ["max_rounds", "time_limit", "max_tokens"]}),
-        ("Parameters", {"fields": ["temperature", "params"]}),
     ]
+
+    @admin.display(description="description")
+    def summary(self, agent: Agent) -> str:
+        return shorten(agent.description, 100)
 
     @admin.display(description="model")
     def answered_by(self, agent: Agent) -> str:
         return agent.model.name if agent.model else "Default"
 
-    @admin.display(description="tools")
-    def tool_names(self, agent: Agent) -> str:
-        return ", ".join(agent.tools)
+    @admin.display(description="state")
+    def state(self, agent: Any) -> str:
+        if agent.lacking:
+            return format_html(
+                '<span class="lacking" title="{}">Needs setting up</span>', " ".join(agent.lacking)
+            )
+        return "Ready"
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        page = super().get_changelist_instance(request)
+        for agent, lacking in readiness.lacking_each(page.result_list).items():
+            vars(agent)["lacking"] = lacking
+        return page
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **options: Any
+    ) -> Any:
+        if shown := options.get("obj"):
+            # Fetched anew: a form that was refused has left its values on that one.
+            context["lacking"] = readiness.lacking(Agent.objects.get(pk=shown.pk))
+        return super().render_change_form(request, context, *args, **options)
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        members.replace(form.instance, form.chosen_members())
+
+    @admin.action(description="Export selected agents as YAML")
+    def export(self, request: HttpRequest, queryset: QuerySet[Agent]) -> HttpResponse | None:
+        agents = list(queryset)
+        if len({agent.tenant_id for agent in agents}) != 1:
+            messages.error(request, "Choose the agents of one tenant: a file is loaded into one.")
+            return None
+        name = agents[0].name if len(agents) == 1 else "agents"
+        return HttpResponse(
+            export.text(agents),
+            content_type="application/yaml; charset=utf-8",
+            headers={"Content-Disposition": content_disposition_header(True, f"{name}.yaml")},
+        )
 
     def get_readonly_fields(self, request: HttpRequest, obj: Agent | None = None) -> Any:
         return super().get_readonly_fields(request, obj) + (["name"] if _is_assistant(obj) else [])
@@ -128,6 +89,22 @@ class AgentAdmin(ConsoleAdmin[Agent]):
     def obstacles(self, request: HttpRequest, rows: QuerySet[Agent]) -> Iterator[str]:
         if rows.filter(name=Agent.DEFAULT).exists():
             yield f"The agent “{Agent.DEFAULT}” answers whenever no other is chosen."
+
+    def also_deleted(self, rows: QuerySet[Agent]) -> dict[str, int]:
+        seats = _seats_left_empty(rows).count()
+        return {"seats in teams and councils": seats} if seats else {}
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        names, *rest = super().get_deleted_objects(objs, request)
+        for index, agent in enumerate(objs[:NAMES_SHOWN]):
+            seats = _seats_left_empty(objs).filter(member=agent).order_by("agent__name")
+            if groups := [f"“{name}”" for name in seats.values_list("agent__name", flat=True)]:
+                names[index] += f", which is a member of {rules.listed(groups)}"
+        return names, *rest
+
+
+def _seats_left_empty(deleted: QuerySet[Agent]) -> QuerySet[Membership]:
+    return Membership.objects.filter(member__in=deleted).exclude(agent__in=deleted)
 
 
 def _is_assistant(agent: Agent | None) -> bool:

@@ -1,39 +1,59 @@
 """What every installation and every tenant starts with."""
 
+from functools import cache
+from pathlib import Path
+
 from django.core.exceptions import ValidationError
 
+from chatapp.agents import files, members
 from chatapp.core.errors import Invalid
-from chatapp.models import Agent, Tenant
-
-_ASSISTANT = {
-    "description": "A general assistant that can calculate and tell the time.",
-    # The smallest built-in model reads slowly and is easily led astray: try any change on it.
-    "instructions": (
-        "You are a helpful assistant. Use a tool for arithmetic and for the current time or date. "
-        "Answer everything else yourself."
-    ),
-    "tools": ["calculate", "current_time"],
-    "examples": [
-        "What is 1234 * 567?",
-        "What time is it in Tokyo?",
-        "What is 18% of 2450?",
-        "Write a haiku about rain.",
-    ],
-}
+from chatapp.models import Agent, Membership, Tenant
+from chatapp.models.transactions import writing
 
 
 def tenant(slug: str) -> Tenant:
-    """Find or create a tenant, with its assistant."""
+    """Find a tenant, or create it with the shipped agents."""
+    if (found := existing_tenant(slug)) is None:
+        with writing():
+            found, is_new = Tenant.objects.get_or_create(slug=slug)
+            if is_new:
+                furnish(found)
+    assistant(found.pk)
+    return found
+
+
+def existing_tenant(slug: str) -> Tenant | None:
     try:
         Tenant(slug=slug).clean_fields()
     except ValidationError:
         raise Invalid(
             f"{slug!r} cannot name a tenant: use up to 50 letters, digits, hyphens and underscores."
         ) from None
-    found, _ = Tenant.objects.get_or_create(slug=slug)
-    assistant(found.pk)
-    return found
+    return Tenant.objects.filter(slug=slug).first()
+
+
+def furnish(new: Tenant) -> None:
+    """Give a tenant the shipped agents. That happens once, so those that it deletes stay deleted."""
+    created = Agent.objects.bulk_create(each.unsaved(tenant=new) for each in shipped())
+    agents = {agent.name: agent for agent in created}
+    Membership.objects.bulk_create(
+        seat
+        for each in shipped()
+        for seat in members.seats(agents[each.name], [agents[name] for name in each.members])
+    )
 
 
 def assistant(tenant_id: int) -> Agent:
-    return Agent.objects.get_or_create(tenant_id=tenant_id, name=Agent.DEFAULT, defaults=_ASSISTANT)[0]
+    try:
+        return Agent.objects.get(tenant=tenant_id, name=Agent.DEFAULT)
+    except Agent.DoesNotExist:
+        fields = next(dict(each.fields) for each in shipped() if each.name == Agent.DEFAULT)
+        return Agent.objects.get_or_create(tenant_id=tenant_id, name=Agent.DEFAULT, defaults=fields)[0]
+
+
+@cache
+def shipped() -> tuple[files.Definition, ...]:
+    reading = files.read([Path(__file__).with_name("shipped.yaml")])
+    if reading.problems:
+        raise Invalid(f"The shipped agents cannot be read. {reading.problems[0]}")
+    return reading.definitions

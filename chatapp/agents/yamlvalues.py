@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 from chatapp.agents.yamltext import Items, Mistake, Node, Pairs, Scalar, quoted
 
@@ -74,6 +74,30 @@ def entries(node: Node, report: Report) -> Iterator[tuple[Scalar, Node]]:
 
 def json_object(node: Node, report: Report) -> dict[str, object]:
     return {key.text: _json(value, report) for key, value in entries(node, report)}
+
+
+def line_at(node: Node, path: Sequence[str | int]) -> int | None:
+    """Of the key or item that this path leads to, or of the last one on the way that is written here."""
+    line = None
+    for step in path:
+        steps: dict[str | int, tuple[Node, Node]] = {}
+        if isinstance(node, Items):
+            steps = {index: (item, item) for index, item in enumerate(node.items)}
+        elif isinstance(node, Pairs):
+            steps = {key.text: (key, value) for key, value in node.pairs if isinstance(key, Scalar)}
+        if step not in steps:
+            break
+        label, node = steps[step]
+        line = label.line
+    return line
+
+
+def stays_text(text: str) -> bool:
+    """Whether this would be read as text where no key says so, if it had no quotes."""
+    try:
+        return _untyped(Scalar(1, text, is_plain=True)) == text
+    except Mistake:
+        return False
 
 
 def is_empty(node: Node) -> bool:

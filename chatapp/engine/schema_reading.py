@@ -159,7 +159,7 @@ class _Reader:
         if not isinstance(ref, str) or not ref.startswith("#"):
             cause = f'{shown} is not local. Nothing is fetched: use a reference such as "#/$defs/name".'
             raise self._fault(schema, cause, "$ref")
-        specification = specification_with(str(self._draft.ID_OF(self._draft.META_SCHEMA)))
+        specification = specification_with(self._draft.META_SCHEMA["$schema"])
         try:
             resolver = Registry().resolver_with_root(specification.create_resource(self._root))
             target = resolver.lookup(ref).contents

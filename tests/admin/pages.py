@@ -5,6 +5,7 @@ from django.urls import reverse
 from chatapp.runs.actions import Question, send
 
 AGENT = {"name": "helper", "max_rounds": 8, "time_limit": 60}
+AGENT |= {"kind": "single", "max_depth": 3, "max_children": 4, "member_time_limit": 300}
 PROVIDER = {
     "name": "Vendor",
     "base_url": "https://vendor.example/v1",

@@ -82,7 +82,7 @@ def test_a_new_tenant_has_its_assistant_and_goes_only_without_users(root, staff)
     assert staff.get(url(Tenant)).status_code == 403
     root.post(url(Tenant, "add"), {"slug": "acme"})
     acme = Tenant.objects.get(slug="acme")
-    assert [agent.name for agent in acme.agents.all()] == ["assistant"]
+    assert {"assistant", "team"} < {agent.name for agent in acme.agents.all()}
     assert "still has users" in root.post(url(root.user.tenant, "delete"), {"post": "yes"}).text
     root.post(url(acme, "delete"), {"post": "yes"})
     assert [tenant.slug for tenant in Tenant.objects.all()] == ["default"]

@@ -1,6 +1,9 @@
+import re
+
 import pytest
 
-from chatapp.admin.agents import AgentForm
+from chatapp.admin.agent_form import AgentForm
+from chatapp.agents import members
 from chatapp.models import Agent, Conversation, Provider
 from tests.admin.pages import AGENT, act, ask, errors, url
 
@@ -67,11 +70,11 @@ def test_a_superuser_gives_an_agent_only_a_model_of_its_tenant(root, outsider):
 
 
 def test_the_assistant_is_neither_renamed_nor_deleted(staff):
-    assistant = Agent.objects.get()
+    assistant = Agent.objects.get(name="assistant")
     assert not errors(staff.post(url(assistant, "change"), AGENT))
     staff.post(url(assistant, "delete"), {"post": "yes"})
     act(staff, "delete_selected", assistant, post="yes")
-    assert Agent.objects.get().name == "assistant"
+    assert Agent.objects.get(pk=assistant.pk).name == "assistant"
 
 
 def test_deleting_an_agent_or_a_provider_keeps_conversations(staff, owner):
@@ -84,3 +87,85 @@ def test_deleting_an_agent_or_a_provider_keeps_conversations(staff, owner):
         assert "stay" in staff.get(url(row, "delete")).text
         staff.post(url(row, "delete"), {"post": "yes"})
     assert list(Conversation.objects.values_list("title", "agent", "model")) == [("Hello", None, None)]
+
+
+def stored(name, client):
+    return client.user.tenant.agents.get(name=name)
+
+
+def test_the_form_stores_a_team(staff):
+    model = Provider.objects.create(tenant=staff.user.tenant, name="Vendor").chat_models.create(name="m")
+    typed = {
+        "kind": "team",
+        "members": ["expert", "", "analyst", ""],
+        "tools": ["calculate"],
+        "needs_approval": ["calculate", "ask_agent"],
+        "output_schema": '{"type": "object"}',
+        "fallback_model": model.pk,
+    }
+    assert not errors(staff.post(url(Agent, "add"), AGENT | typed))
+    agent = stored("helper", staff)
+    assert [member.name for member in members.of(agent)] == ["expert", "analyst"]
+    assert (agent.needs_approval, agent.fallback_model) == (["calculate", "ask_agent"], model)
+    assert agent.output_schema == {"type": "object"}
+
+    assert not errors(staff.post(url(agent, "change"), AGENT))
+    agent.refresh_from_db()
+    assert (agent.memberships.count(), agent.needs_approval, agent.output_schema) == (0, [], None)
+
+
+@pytest.mark.parametrize(
+    ("typed", "field", "cause"),
+    [
+        ({"members": ["expert"]}, "members", "A single agent has no members"),
+        ({"kind": "council", "members": ["expert", "expert"]}, "members", "listed twice"),
+        ({"kind": "team", "members": ["expert"] * 33}, "members", "the limit is 32"),
+        ({"kind": "team", "needs_approval": ["run_python"]}, "needs_approval", "in each member"),
+        ({"output_schema": '{"type": "objet"}'}, "output_schema", 'Did you mean "object"?'),
+        ({"output_schema": '{"$ref": "other.json"}'}, "output_schema", "not local"),
+        ({"output_schema": "type: object"}, "output_schema", "Not valid JSON"),
+    ],
+)
+def test_the_form_keeps_the_rules_of_files(staff, typed, field, cause):
+    found = errors(staff.post(url(Agent, "add"), AGENT | typed))
+    assert list(found) == [field]
+    assert cause in found[field]
+
+
+def test_members_and_the_fallback_model_are_of_the_agents_own_tenant(root, outsider):
+    outsider.tenant.agents.create(name="theirs")
+    model = Provider.objects.create(tenant=outsider.tenant, name="Vendor").chat_models.create(name="m")
+    form = AGENT | {"kind": "team", "members": ["theirs", "expert"], "fallback_model": model.pk}
+    assert "theirs" not in root.get(url(Agent, "add")).text
+    assert "theirs" in root.get(url(Agent, "add"), {"tenant": outsider.tenant_id}).text
+    refused = root.post(url(Agent, "add"), form | {"tenant": root.user.tenant_id})
+    assert set(errors(refused)) == {"members", "fallback_model"}
+    assert not errors(root.post(url(Agent, "add"), form | {"tenant": outsider.tenant_id}))
+    assert {member.tenant for member in members.of(Agent.objects.get(name="helper"))} == {outsider.tenant}
+
+
+def test_staff_cannot_have_the_form_list_another_tenants_agents(staff, outsider):
+    outsider.tenant.agents.create(name="theirs")
+    assert "theirs" not in staff.get(url(Agent, "add"), {"tenant": outsider.tenant_id}).text
+
+
+def test_the_list_and_the_form_say_what_an_agent_lacks(staff):
+    assert "Needs setting up" in staff.get(url(Agent), {"q": "researcher"}).text
+    assert "Needs setting up" not in staff.get(url(Agent), {"q": "assistant"}).text
+    assert "Web search is not set up" in staff.get(url(stored("team", staff), "change")).text
+
+
+def test_deleting_a_member_says_so(staff):
+    expert, council = stored("expert", staff), stored("council", staff)
+    assert "expert, which is a member of “council”, “team”" in staff.get(url(expert, "delete")).text
+    assert "expert, which is a member of “team”<" in act(staff, "delete_selected", expert, council).text
+    staff.post(url(expert, "delete"), {"post": "yes"})
+    assert [member.name for member in members.of(council)] == ["assistant"]
+
+
+def test_an_export_holds_the_members_and_only_one_tenant(root, stranger):
+    response = act(root, "export", stored("council", root))
+    assert response["Content-Disposition"] == 'attachment; filename="council.yaml"'
+    assert re.findall("(?m)^name: (.*)", response.text) == ["council", "assistant", "expert"]
+    assert act(root, "export", stored("team", root), stored("team", stranger)).status_code == 302
+    assert "one tenant" in root.get(url(Agent)).text

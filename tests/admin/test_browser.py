@@ -47,3 +47,28 @@ async def test_a_superuser_adds_an_endpoint_chats_and_reads_the_transcript(insta
             document = json.loads((await (await started.value).path()).read_text())
             assert document["conversations"][0]["messages"][-1]["content"] == "It is 42."
             assert problems == []
+
+
+async def test_staff_seat_a_council_and_export_it(install):
+    with install() as site:
+        site.run("adduser", "chief", "--staff", "--password", PASSWORD)
+        site.start()
+        async with chromium() as browser:
+            page = await browser.new_page()
+            await page.goto(f"{site.url}/admin/chatapp/agent/add/")
+            await page.get_by_label("Name").fill("chief")
+            await page.get_by_label("Password").fill(PASSWORD)
+            await page.get_by_role("button", name="Sign in").click()
+
+            await page.fill("input[name=name]", "panel")
+            await page.select_option("[name=kind]", "council")
+            for number, member in enumerate(["expert", "analyst"], 1):
+                await expect(page.locator("[name=members]:visible")).to_have_count(number)
+                await page.get_by_label(f"Member {number}").select_option(member)
+            await page.click("[name=_continue]")
+
+            await expect(page.get_by_label("Member 2")).to_have_value("analyst")
+            async with page.expect_download() as started:
+                await page.get_by_role("button", name="Export").click()
+            text = (await (await started.value).path()).read_text()
+            assert text.startswith("name: panel\nkind: council\nmembers: [expert, analyst]\n---\n")

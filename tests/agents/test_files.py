@@ -31,7 +31,7 @@ def read(tmp_path_factory):
 def agent(reading):
     assert reading.problems == ()
     [definition] = reading.definitions
-    return {"name": definition.name, "model": definition.model, **definition.fields}
+    return {"name": definition.name, "members": definition.members, **definition.models, **definition.fields}
 
 
 def problems(reading):
@@ -41,7 +41,14 @@ def problems(reading):
 def test_only_the_name_is_required(read):
     assert agent(read("name: helper")) == {
         "name": "helper",
-        "model": "",
+        "model": None,
+        "fallback_model": None,
+        "members": [],
+        "needs_approval": [],
+        "output_schema": None,
+        "max_depth": 3,
+        "max_children": 4,
+        "member_time_limit": 300,
         "description": "",
         "kind": "single",
         "instructions": "",
@@ -90,6 +97,9 @@ def test_a_name_is_read_as_typed(read, name):
         ("max_rounds: 0", 0),
         ("max_rounds:", 8),
         ("tools: calculate, current_time, calculate", ["calculate", "current_time"]),
+        ("kind: Council", "council"),
+        ("members: b, 2024, no", ["b", "2024", "no"]),
+        ("needs_approval: calculate", ["calculate"]),
         ("examples: Hello, you", ["Hello, you"]),
         ('instructions: "a\\0b"', "a\ufffdb"),
         ("params: {since: 2024-01-01, at: 12:30, p: 1e-1}", {"since": "2024-01-01", "at": "12:30", "p": 0.1}),
@@ -125,7 +135,6 @@ def aliases(count, template):
     [
         ("instuctions: x", 'Unknown key "instuctions". Did you mean "instructions"?'),
         ("zzz: x", "The keys are: name, description"),
-        ("tools: [calculator]", 'Unknown tool "calculator". Did you mean "calculate"?'),
         ("name: b", 'The key "name" is already on line 1'),
         ("params: {a: 1, a: 2}", 'The key "a" is already on line 2'),
         ("[a]: b", "A key must be text"),
@@ -145,19 +154,18 @@ def aliases(count, template):
         ("time_limit: 0", "greater than or equal to 1"),
         ("description: " + "x" * 501, "at most 500"),
         ("instructions: " + "x" * 100_001, "the limit is 100,000"),
-        ("examples: [" + "a," * 21 + "]", "the limit is 20"),
         ("params: {a: .NaN}", "not a finite number"),
         ("params: {a: 1e999}", "too large"),
         ("params: {a: off}", 'Write false or "off"'),
         ("params: {a: 010}", "ambiguous"),
+        ("max_depth: 11", "less than or equal to 10"),
+        ("max_children: 0", "greater than or equal to 1"),
+        ("member_time_limit: 5m", "whole number"),
+        ("members: [{name: b}]", "members: Expected text"),
+        ("member: [b]", 'Did you mean "members"?'),
+        ("output_schema: object", 'output_schema: Expected "key: value" pairs'),
         ("kind: singel", 'Did you mean "single"?'),
-        ("kind: team", '"team" is not supported in this version'),
-        ("kind: council", '"council" is not supported in this version'),
-        ("members: [b]", '"members" is not supported in this version'),
-        ("needs_approval: [calculate]", '"needs_approval" is not supported in this version'),
         ("collections: handbook", '"collections" is not supported in this version'),
-        ("output_schema: {type: object}", '"output_schema" is not supported in this version'),
-        ("tools: [run_python]", '"run_python" is not supported in this version'),
         ("\tkind: single", "indented with a tab"),
         ("instructions: Note: be brief", "in quotes"),
         ("instructions: a\0b", "NUL"),
@@ -208,7 +216,7 @@ def test_a_missing_file_and_a_folder_are_both_reported(tmp_path):
 
 
 def test_all_problems_are_found_at_once(read):
-    reading = read("name: a\ntools:\n- x\n- y\ntemperature: hot\n---\nname: b\nkind: team\n---\n]")
+    reading = read("name: a\ntools:\n- [x]\n- [y]\ntemperature: hot\n---\nname: b\nkind: crowd\n---\n]")
     assert [problem.place.line for problem in reading.problems] == [3, 4, 5, 8, 10]
 
 

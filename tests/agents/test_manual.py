@@ -18,3 +18,6 @@ def test_the_agent_file_loads_as_shown(transactional_db, tmp_path, monkeypatch, 
     command, output = block("console").split("\n", 1)
     call_command(*command.removeprefix("$ chatapp").split())
     assert capsys.readouterr().out == output
+
+    call_command("exportagents", "office")
+    assert re.findall("(?m)^name: (.*)", capsys.readouterr().out) == ["office", "bookkeeper", "poet"]

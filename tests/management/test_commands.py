@@ -17,7 +17,7 @@ def test_adduser_creates_the_tenant_with_its_assistant(db):
     user = User.objects.get()
     assert (user.tenant.slug, user.is_staff, user.is_superuser) == ("acme", True, False)
     assert user.check_password("secret")
-    assert user.tenant.agents.get().name == "assistant"
+    assert user.tenant.agents.filter(name="assistant").exists()
 
 
 def test_adduser_without_a_password_says_how_to_set_one(db):

@@ -4,7 +4,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from chatapp.agents import loading
+from chatapp.agents import loading, readiness
 from chatapp.management import base
 from chatapp.models import Tenant
 
@@ -17,7 +17,13 @@ class Command(base.Command):
         parser.add_argument("--tenant", default=Tenant.DEFAULT, metavar="SLUG", help="created if it is new")
 
     def handle(self, *args: Any, **options: Any) -> None:
-        for agent in loading.load(options["files"], options["tenant"]):
-            model = agent.added_model
-            note = f' (added the model "{model.name}" to the endpoint "{model.provider}")' if model else ""
-            self.stdout.write(f"{agent.name}: {agent.change}{note}")
+        loaded = loading.load(options["files"], options["tenant"])
+        for each in loaded:
+            notes = "".join(
+                f' (added the model "{model.name}" to the endpoint "{model.provider}")'
+                for model in each.added_models
+            )
+            self.stdout.write(f"{each.agent.name}: {each.change}{notes}")
+        lacking = readiness.lacking_each(each.agent for each in loaded)
+        for sentence in dict.fromkeys(sentence for found in lacking.values() for sentence in found):
+            self.stderr.write(f"Note: {sentence}", style_func=self.style.WARNING)

@@ -1,0 +1,128 @@
+"""The keys of an agent file, and how each one's value is read."""
+
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.db.models import Field
+
+from chatapp.agents import rules, yamlvalues
+from chatapp.agents.yamltext import Mistake, Node, Scalar
+from chatapp.agents.yamlvalues import Report
+from chatapp.core import limits
+from chatapp.models import Agent
+
+MODELS = ("model", "fallback_model")
+"""The keys that name a model."""
+NAME_LISTS = ("tools", "needs_approval", "members")
+UNSUPPORTED = ("collections",)
+"""Reserved by the format. To support one, move it to `READERS`."""
+
+
+def default(key: str) -> Any:
+    return [] if key == "members" else _field(key).get_default()
+
+
+def read(key: str, node: Node, report: Report) -> Any:
+    """Raises the `Mistake` that leaves no value, and reports those in parts of the value."""
+    value = READERS[key](node, report)
+    if key != "members":
+        try:
+            _field(key).run_validators(value)
+        except ValidationError as error:
+            raise Mistake(node.line, f"{error.messages[0]} It is {yamlvalues.kind(node)}.") from None
+    return value
+
+
+def line_of_name(node: Node, name: str) -> int | None:
+    """In a list of names, where this one last stands."""
+    items = [item for item in yamlvalues.items(node) if isinstance(item, Scalar)]
+    return next((item.line for item in reversed(items) if name in _split(item.text)), None)
+
+
+def _field(key: str) -> "Field[Any, Any]":
+    field = Agent._meta.get_field(key)
+    assert isinstance(field, Field)
+    return field
+
+
+def _text(node: Node, most: int) -> str:
+    """Without the space around it, such as the line break that ends a `|` block."""
+    text = yamlvalues.text(node).strip()
+    if len(text) > most:
+        raise Mistake(node.line, f"This has {len(text):,} characters; the limit is {most:,}.")
+    return text
+
+
+def _name(node: Node, report: Report) -> str:
+    if name := _text(node, limits.NAME_CHARS):
+        return name
+    raise Mistake(node.line, "It may not be empty.")
+
+
+def _kind(node: Node, report: Report) -> str:
+    kind = _text(node, limits.NAME_CHARS).lower()
+    if kind not in Agent.Kind.values:
+        raise Mistake(node.line, rules.unknown("kind", kind, Agent.Kind.values))
+    return kind
+
+
+def _model(node: Node, report: Report) -> str | None:
+    return _text(node, limits.NAME_CHARS) or None
+
+
+def _whole_number(node: Node, report: Report) -> int:
+    return yamlvalues.whole_number(node)
+
+
+def _max_tokens(node: Node, report: Report) -> int:
+    tokens = yamlvalues.whole_number(node)
+    if not 1 <= tokens <= limits.MAX_TOKENS:
+        raise Mistake(node.line, f"It must be from 1 to {limits.MAX_TOKENS:,}, not {tokens}.")
+    return tokens
+
+
+def _texts(node: Node, report: Report) -> Iterator[str]:
+    """Each item that is not empty."""
+    for item in yamlvalues.items(node):
+        try:
+            if text := yamlvalues.text(item).strip():
+                yield text
+        except Mistake as mistake:
+            report(mistake)
+
+
+def _split(text: str) -> list[str]:
+    return text.replace(",", " ").split()
+
+
+def _names(node: Node, report: Report) -> list[str]:
+    return [name for text in _texts(node, report) for name in _split(text)]
+
+
+def _distinct_names(node: Node, report: Report) -> list[str]:
+    return list(dict.fromkeys(_names(node, report)))
+
+
+# In the order of an export. Each key but `members` is a field of `Agent`, whose validators check the value.
+READERS: Mapping[str, Callable[[Node, Report], object]] = {
+    "name": _name,
+    "description": lambda node, _: yamlvalues.text(node).strip(),
+    "kind": _kind,
+    "members": _names,
+    "model": _model,
+    "fallback_model": _model,
+    "instructions": lambda node, _: _text(node, limits.INSTRUCTIONS_CHARS),
+    "temperature": lambda node, _: float(yamlvalues.number(node)),
+    "max_tokens": _max_tokens,
+    "params": yamlvalues.json_object,
+    "tools": _distinct_names,
+    "needs_approval": _distinct_names,
+    "max_rounds": _whole_number,
+    "time_limit": _whole_number,
+    "max_depth": _whole_number,
+    "max_children": _whole_number,
+    "member_time_limit": _whole_number,
+    "output_schema": lambda node, report: yamlvalues.json_object(node, report) or None,
+    "examples": lambda node, report: list(_texts(node, report)),
+}

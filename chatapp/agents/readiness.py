@@ -1,0 +1,80 @@
+"""What staff must set up before an agent works well."""
+
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from chatapp.agents import chat_models, members, rules
+from chatapp.models import Agent, Provider
+from chatapp.tools import catalogue, registry, setup
+
+DOMAIN_BLANK = "[your domain]"
+"""Where the shipped expert's instructions are to be filled in."""
+
+_DEMANDING_TOOLS = frozenset({"run_python", "fetch_url", "web_search"})
+
+
+def lacking(agent: Agent) -> list[str]:
+    """Plain sentences about this agent and its members at every depth. Empty if it is ready."""
+    return _Survey().lacking(agent)
+
+
+def lacking_each(agents: Iterable[Agent]) -> dict[Agent, list[str]]:
+    """For a list of agents, which then share their queries."""
+    survey = _Survey()
+    return {agent: survey.lacking(agent) for agent in agents}
+
+
+class _Survey:
+    def __init__(self) -> None:
+        self._rosters = members.Rosters()
+        self._model = cache(chat_models.resolve)
+        self._offered = cache(catalogue.offered)
+        self._setup = cache(setup.lacking)
+
+    def lacking(self, agent: Agent) -> list[str]:
+        everyone = self._rosters.reach([agent])
+        found = [sentence for each in everyone for sentence in self._own(each)]
+        if DOMAIN_BLANK in agent.instructions:  # As a member it does without, and takes each task's field.
+            found.append(
+                f"The agent “{agent}” has no domain yet. Replace “{DOMAIN_BLANK}” in its instructions."
+            )
+        if overtaxed := [f"“{each}”" for each in everyone if self._overtaxes_its_model(each)]:
+            found.append(
+                f"The built-in model is too small for {rules.listed(overtaxed)}. "
+                "Add a provider with a capable model in the console."
+            )
+        return list(dict.fromkeys(found))
+
+    def _own(self, agent: Agent) -> Iterator[str]:
+        if agent.kind != Agent.Kind.SINGLE and not self._rosters[agent]:
+            yield f"The {agent.kind} “{agent}” has no members. Give it some."
+        if agent.kind == Agent.Kind.TEAM and not agent.max_rounds:
+            yield f"The team “{agent}” has no rounds of tools, so it cannot ask its members. Give it some."
+        if agent.kind == Agent.Kind.COUNCIL and agent.tools:
+            yield f"The council “{agent}” does not use its own tools. Give them to its members."
+        if tools := _tools(agent):
+            offered = self._offered(agent.tenant_id)
+            for name in tools:
+                if name not in offered:
+                    yield f"The tool “{name}” no longer exists. Bring it back, or take it from “{agent}”."
+            yield from self._setup(agent.tenant_id, tuple(name for name in tools if name in offered))
+        if tools or agent.kind == Agent.Kind.TEAM:
+            model = self._model(agent.tenant_id, agent.model_id)
+            if not model.supports_tools:
+                yield f"The model “{model}” cannot call tools. Give “{agent}” one that can."
+
+    def _overtaxes_its_model(self, agent: Agent) -> bool:
+        demanding = agent.kind == Agent.Kind.TEAM or any(
+            name in _DEMANDING_TOOLS or self._is_from_mcp(agent, name) for name in _tools(agent)
+        )
+        return demanding and (
+            self._model(agent.tenant_id, agent.model_id).provider.kind == Provider.Kind.BUILT_IN
+        )
+
+    def _is_from_mcp(self, agent: Agent, name: str) -> bool:
+        return name not in registry.available() and name in self._offered(agent.tenant_id)
+
+
+def _tools(agent: Agent) -> list[str]:
+    """Those that its model is offered."""
+    return list(agent.tools) if agent.max_rounds and agent.kind != Agent.Kind.COUNCIL else []

@@ -1,0 +1,23 @@
+"""`chatapp exportagents [NAME...] [--tenant SLUG]`"""
+
+import io
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from chatapp.agents import export
+from chatapp.management import base
+from chatapp.models import Tenant
+
+
+class Command(base.Command):
+    help = "Print agents and their members as YAML that loadagents reads."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("names", nargs="*", metavar="NAME", help="all agents if none is named")
+        parser.add_argument("--tenant", default=Tenant.DEFAULT, metavar="SLUG")
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack some characters.
+            sys.stdout.reconfigure(encoding="utf-8")
+        self.stdout.write(export.named(options["tenant"], options["names"]), ending="")
