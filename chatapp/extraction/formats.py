@@ -24,7 +24,7 @@ def to_text(data: bytes, content_type: str, url: str, most_chars: int) -> str:
     if media_type in _HTML_TYPES or (media_type in _UNKNOWN_TYPES and _HTML_START.match(text)):
         from chatapp.extraction.html import to_markdown
 
-        return to_markdown(text, url)[:most_chars]
+        return to_markdown(text, url, most_chars)
     if media_type == "application/pdf":
         return _from_pdf(data, most_chars)
     if len(_BINARY.findall(text, 0, _SAMPLE)) > (_STRAY_BYTES if media_type.startswith("text/") else 0):

@@ -13,6 +13,8 @@ _SURROUNDINGS = (
     "nav, body > footer, [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog]"
 )
 _LINK_CHARS = 2_000
+_FIRST_MARKUP_CHARS = 400_000
+_RAGGED_CHARS = 10_000  # Near a cut, links and tables may come out differently.
 _CONVERTER = MarkdownConverter(
     heading_style=ATX,
     bullets="-",
@@ -25,16 +27,16 @@ _CONVERTER = MarkdownConverter(
 )
 
 
-def to_markdown(html: str, url: str = "") -> str:
+def to_markdown(html: str, url: str, most_chars: int) -> str:
     # Python's own parser would nest each unclosed <p> or <li> in the last. This one reads as browsers do.
     page = LexborHTMLParser(html)
     title = " ".join(node.text().split()) if (node := page.css_first("head > title")) else ""
     if base := page.css_first("base[href]"):
         url = _absolute(url, base.attributes["href"]) or url
-    text = _convert(_content(page.body), url) if page.body else ""
+    text = _convert(_content(page.body), url, most_chars) if page.body else ""
     if title and title not in text.partition("\n")[0]:
-        return f"Title: {title}\n\n{text}".rstrip()
-    return text
+        text = f"Title: {title}\n\n{text}".rstrip()
+    return text[:most_chars]
 
 
 def _content(body: LexborNode) -> LexborNode:
@@ -42,12 +44,22 @@ def _content(body: LexborNode) -> LexborNode:
     _remove(body, _NO_TEXT)
     # A page that its script would reveal, or that is all links, is better read whole than not at all.
     for selector in (_HIDDEN, _SURROUNDINGS):
-        trimmed = body.clone()
-        _remove(trimmed, selector)
-        if trimmed.text().strip():
-            body = trimmed
+        if _has_text_outside(body, selector):
+            _remove(body, selector)
     mains = [node for node in body.css("main, [role=main]:not(main)") if node.text().strip()]
     return mains[0] if len(mains) == 1 else body
+
+
+def _has_text_outside(root: LexborNode, selector: str) -> bool:
+    skipped = {node.mem_id for node in root.css(selector)}
+    pending = list(root.iter(include_text=True))
+    while pending:
+        node = pending.pop()
+        if node.is_text_node and (node.text_content or "").strip():
+            return True
+        if node.is_element_node and node.mem_id not in skipped:
+            pending.extend(node.iter(include_text=True))
+    return False
 
 
 def _remove(root: LexborNode, selector: str) -> None:
@@ -56,7 +68,7 @@ def _remove(root: LexborNode, selector: str) -> None:
             node.decompose()
 
 
-def _convert(content: LexborNode, url: str) -> str:
+def _convert(content: LexborNode, url: str, most_chars: int) -> str:
     for image in content.css("img"):
         image.replace_with(image.attributes.get("alt") or "")
     for link in content.css("a[href]"):
@@ -64,12 +76,22 @@ def _convert(content: LexborNode, url: str) -> str:
         link.attrs["href"] = "" if target.startswith("#") else _absolute(url, target)
         link.attrs["title"] = ""
     try:
-        soup = BeautifulSoup(content.html or "", "html.parser")
-        _dissolve_layout_tables(soup)
-        text = _CONVERTER.convert_soup(soup)
+        return _convert_enough(content.html or "", most_chars)
     except RecursionError:
-        text = " ".join(content.text(separator=" ").split())
-    return re.sub(r"\n{3,}", "\n\n", "\n".join(line.rstrip() for line in text.split("\n"))).strip()
+        return " ".join(content.text(separator=" ").split())
+
+
+def _convert_enough(markup: str, most_chars: int) -> str:
+    """Converting takes seconds a megabyte, so of a very long page only a start is converted, if that does."""
+    length = _FIRST_MARKUP_CHARS
+    while True:
+        soup = BeautifulSoup(markup[:length], "html.parser")
+        _dissolve_layout_tables(soup)
+        lines = (line.rstrip() for line in _CONVERTER.convert_soup(soup).split("\n"))
+        text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
+        if length >= len(markup) or len(text) >= most_chars + _RAGGED_CHARS:
+            return text
+        length *= 3
 
 
 def _dissolve_layout_tables(soup: BeautifulSoup) -> None:

@@ -12,7 +12,7 @@ PAGE = """<!doctype html><title>Prices &amp; terms</title><style>p { color: red 
 
 
 def test_a_page_is_its_content_with_its_structure():
-    assert to_markdown(PAGE, "https://shop.example/parts/") == (
+    assert to_markdown(PAGE, "https://shop.example/parts/", 10_000) == (
         "Title: Prices & terms\n\n# Bolts\n\nOur **best** are [M8](https://shop.example/parts/m8?a=1).\n\n"
         "- steel\n- brass\n\n| size | price |\n| --- | --- |\n| M8 | 0.20 |\n\n"
         "```\nif a_b < 2:\n    go()\n```"
@@ -48,4 +48,12 @@ def test_a_page_is_its_content_with_its_structure():
     ],
 )
 def test_an_odd_page(html, text):
-    assert to_markdown(html, "https://shop.example/") == text
+    assert to_markdown(html, "https://shop.example/", 10_000) == text
+
+
+def test_the_start_of_a_long_page_is_the_same_however_much_is_converted(monkeypatch):
+    page = "".join(f"<p>Part <a href=/{n}>number {n}</a> {'and so on ' * 20}" for n in range(300))
+    whole = to_markdown(page, "https://shop.example/", 10**6)
+    monkeypatch.setattr("chatapp.extraction.html._FIRST_MARKUP_CHARS", 5_000)
+    for length in (100, 20_000, 10**6):
+        assert to_markdown(page, "https://shop.example/", length) == whole[:length]

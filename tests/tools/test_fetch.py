@@ -13,6 +13,7 @@ from chatapp.core.errors import Invalid
 from chatapp.engine.context import RunContext
 from chatapp.engine.tool import ToolError
 from chatapp.models import AllowedHost
+from chatapp.models.transactions import borrow
 from chatapp.tools.web import fetch, fetch_url, hosts
 from tests.support.pdfs import pdf
 from tests.support.site import Site
@@ -96,7 +97,7 @@ async def test_a_host_is_allowed_by_its_name_and_for_its_tenant(get, site, outsi
         with pytest.raises(ToolError, match="private or local"):
             await refused
     assert site.requests == []
-    await AllowedHost.objects.acreate(host=f"wiki.test:{site.port}")
+    await borrow(AllowedHost.objects.create, host=f"wiki.test:{site.port}")
     assert (await get(named, outsider)).endswith("Hello")
 
 
@@ -173,7 +174,7 @@ async def test_a_bad_address_or_connection_is_named(get, site):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
         host = f"127.0.0.1:{deaf.getsockname()[1]}"
-        await AllowedHost.objects.acreate(host=host)
+        await borrow(AllowedHost.objects.create, host=host)
         for url, cause in [
             ("", "must start with http"),
             ("what is a bolt", "must start with http"),

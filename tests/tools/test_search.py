@@ -7,6 +7,7 @@ from chatapp.core import http
 from chatapp.engine.context import RunContext
 from chatapp.engine.tool import ToolError
 from chatapp.models import SearchService
+from chatapp.models.transactions import borrow
 from chatapp.tools import setup
 from chatapp.tools.web import brave, search, web_search
 from tests.support.site import response
@@ -61,7 +62,7 @@ async def test_results_are_few_and_short(ask, searxng, site):
 
 @pytest.mark.parametrize("path", ["/searx", "/searx/", "/searx/search?q=test"])
 async def test_any_address_of_the_instance_will_do(ask, searxng, site, path):
-    await SearchService.objects.aupdate(base_url=site.url + path)
+    await borrow(SearchService.objects.update, base_url=site.url + path)
     site.serve("/searx/search", {"results": []})
     assert (await ask()).startswith("Nothing was found")
 
@@ -95,7 +96,7 @@ async def test_a_silent_service_is_given_up(ask, searxng, site, monkeypatch):
 
 
 async def test_a_private_service_needs_leave(ask, searxng, site):
-    await SearchService.objects.aupdate(allow_private=False)
+    await borrow(SearchService.objects.update, allow_private=False)
     with pytest.raises(ToolError, match="private or local"):
         await ask()
     assert site.requests == []
@@ -106,7 +107,7 @@ async def test_a_tenant_uses_its_own_service_then_the_shared_one_and_never_anoth
 ):
     with pytest.raises(ToolError, match="not set up"):
         await ask(user=outsider)
-    await SearchService.objects.acreate(base_url=f"{site.url}/shared", allow_private=True)
+    await borrow(SearchService.objects.create, base_url=f"{site.url}/shared", allow_private=True)
     site.serve("/search", {"results": [BOLT | {"title": "Own"}]})
     site.serve("/shared/search", {"results": [BOLT | {"title": "Shared"}]})
     assert "Own" in await ask()
