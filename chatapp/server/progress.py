@@ -17,7 +17,9 @@ class ModelProgress:
         counting = status.state == "downloading" and self._out.isatty()
         tenth = 10 * status.done_bytes // status.total_bytes if status.total_bytes else 0
         step = status if counting else (status.state, status.name, tenth)
-        if step == self._shown or status.state == "idle":
+        # Until one is chosen, there may be no model to load: it may be off.
+        choosing = status.state == "loading" and not status.name
+        if step == self._shown or status.state == "idle" or choosing:
             return
         self._shown = step
         erase = "\r\033[K" if self._line_open else ""
