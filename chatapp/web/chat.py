@@ -1,8 +1,10 @@
 """The chat page and the partials that it fetches."""
 
+from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
@@ -13,9 +15,12 @@ from chatapp.conversations import queries, snapshots
 from chatapp.core.errors import Invalid, RateLimited, TooLarge
 from chatapp.core.text import clean
 from chatapp.models import Agent, Conversation, Provider
+from chatapp.providers.builtin import Status
 from chatapp.rendering import turns
 from chatapp.runs import actions, service
 from chatapp.web.access import Visit, signed_in
+
+_OFF = Status("failed", reason="None is configured, and the built-in one is off.")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -66,7 +71,10 @@ def model(request: Visit) -> HttpResponse:
     conversation = queries.find(request.user, wanted) if wanted else None
     if request.method == "POST":
         service.restart_builtin()
-    return render(request, "chat/model.html", _model(request, _chosen_agent(request), conversation))
+    context = _model(request, _chosen_agent(request), conversation)
+    if request.GET.get("shown") == context["model_digest"]:
+        return HttpResponse(status=204)  # A swap would take the focus off its buttons.
+    return render(request, "chat/model.html", context)
 
 
 def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
@@ -91,11 +99,17 @@ def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
 def _model(request: Visit, agent: Agent, conversation: Conversation | None) -> dict[str, Any]:
     chosen = (conversation.model_id if conversation else None) or agent.model_id
     answering = chat_models.resolve(request.user.tenant_id, chosen)
+    is_off = settings.LOCAL_MODEL == "off"
+    builtin = None
+    if answering.provider.kind == Provider.Kind.BUILT_IN:
+        builtin = _OFF if is_off else service.builtin_status()
     return {
         "agent": agent,
         "conversation_id": conversation.id if conversation else "",
         "model": answering,
-        "builtin": service.builtin_status() if answering.provider.kind == Provider.Kind.BUILT_IN else None,
+        "builtin": builtin,
+        "builtin_is_off": is_off,
+        "model_digest": sha256(ascii((agent.name, answering.name, builtin)).encode()).hexdigest()[:16],
         "is_staff": request.user.is_staff,
     }
 

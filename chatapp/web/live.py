@@ -111,6 +111,9 @@ class LivePage:
             case types.MessageComplete(message=message):
                 writing = self._writing.pop(message.id)
                 yield writing.text.finish()
+                # The run's closing status depends on what its last step says in the end.
+                steps = self._answers[event.run_id].steps
+                steps[:] = [Shown(message) if step.message.id == message.id else step for step in steps]
                 state = {"data-status": message.status, "data-phase": message.phase or ""}
                 yield swaps.set_attributes(writing.element_id, state)
                 if message.status == "interrupted" or message.truncated:

@@ -4,6 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from tests.browser.actions import answer, assert_a_reload_shows_the_same, messages, say, settled
+from tests.browser.line import Line
 from tests.support.model_server import Call, Drop, Finish, Gate, Refuse, Think
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
@@ -55,22 +56,6 @@ async def test_a_turn_watched_from_start_to_end_is_what_a_reload_draws(page, mod
     await expect(page.get_by_text("Cut short")).to_be_visible()
     await settled(page)
     await assert_a_reload_shows_the_same(page)
-
-
-class Line:
-    """Stands between the page and the server, to cut or silence the socket."""
-
-    def __init__(self):
-        self.silent = False
-
-    async def attach(self, page):
-        await page.route_web_socket("**/ws/page/", self._connect)
-        await page.reload()
-
-    def _connect(self, route):
-        self.route, server = route, route.connect_to_server()
-        self.silent = False
-        server.on_message(lambda frame: self.silent or route.send(frame))
 
 
 async def test_after_a_dropped_socket_the_page_catches_up_with_nothing_twice(page, model):
@@ -165,6 +150,7 @@ async def test_stop_and_follow_ups(page, model):
     await page.get_by_role("button", name="Withdraw").first.click()
     await expect(page.locator("textarea")).to_have_value("Second thoughts.")
     await page.get_by_role("button", name="Stop").click()
+    await expect(page.locator("textarea")).to_be_focused()
     await settled(page, 2)
     assert [row[1:] for row in await messages(page)] == [
         *[
@@ -176,3 +162,29 @@ async def test_stop_and_follow_ups(page, model):
     ]
     await expect(page.get_by_role("button", name="Stop")).to_have_count(0)
     await assert_a_reload_shows_the_same(page)
+
+
+async def test_a_reply_with_only_thinking_says_so(page, model):
+    model.reply(Think("Hm."))
+    model.reply(Think("Hm."), 0.06, "Yes.")
+    await say(page, "Well?")
+    await settled(page)
+    await say(page, "And now?")
+    await settled(page, 2)
+    await expect(page.locator(".status")).to_have_text(["The model wrote no answer.", ""])
+    await assert_a_reload_shows_the_same(page)
+
+
+async def test_what_the_reader_opened_stays_open_after_a_reconnect(page, model):
+    await (line := Line()).attach(page)
+    model.reply(Think("A sum."), Call("calculate", expression="6*7"), Call("calculate", expression="1+1"))
+    model.reply("One", gate := Gate(), " two")
+    await say(page, "Go.")
+    await expect(answer(page)).to_have_text("One")
+    for card in (0, 1, 2, 2):
+        await page.locator("summary").nth(card).click()
+    line.silent = True
+    gate.open()
+    await line.route.close()
+    await settled(page)
+    assert await page.locator("details").evaluate_all("all => all.map(e => e.open)") == [True, True, False]

@@ -7,6 +7,7 @@ from chatapp.rendering.turns import TURNS_AT_ONCE
 from tests.browser.actions import answer, assert_a_reload_shows_the_same, messages, say, settled
 from tests.support import sockets
 from tests.support.model_server import Gate
+from tests.support.server import PASSWORD
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
 
@@ -79,6 +80,8 @@ async def test_older_history_loads_on_scrolling_up_and_keeps_the_place(page, ser
 async def test_choosing_an_agent(page, model):
     await page.get_by_label("Agent").select_option("poet")
     await expect(page.get_by_text("Answers in verse.")).to_be_visible()
+    await page.reload()
+    await expect(page.get_by_label("Agent")).to_have_value("poet")
     await say(page, "Go.")
     await settled(page)
     await page.reload()
@@ -98,6 +101,7 @@ async def test_rename_clear_and_delete_show_in_another_tab_too(page, server):
     await page.get_by_role("dialog").get_by_label("Name").fill("<b>Plans</b>")
     await page.keyboard.press("Enter")
     await expect(listed).to_have_text("<b>Plans</b>")
+    await expect(listed.get_by_role("button", name="Rename")).to_be_focused()
     await expect(other_tab).to_have_title("<b>Plans</b> · chatapp")
 
     await page.get_by_role("button", name="Clear history").click()
@@ -124,3 +128,40 @@ async def test_on_a_phone_nothing_overflows_and_the_sidebar_is_a_drawer(page, mo
     await expect(page.get_by_role("navigation")).to_be_hidden()
     await page.get_by_role("button", name="Show conversations").click()
     await expect(page.locator("[aria-current]")).to_be_visible()
+
+    await expect(page.locator("#chat")).to_have_attribute("inert", "")
+    await page.locator(".listed:has([aria-current])").hover()
+    await page.get_by_role("button", name="Rename").first.click()
+    await expect(page.get_by_role("dialog")).to_be_visible()
+    await page.keyboard.press("Escape")
+    await expect(page.get_by_role("dialog")).to_be_hidden()
+    await expect(page.locator("[aria-expanded]")).to_have_attribute("aria-expanded", "true")
+    await page.keyboard.press("Escape")
+    await expect(page.get_by_role("button", name="Show conversations")).to_be_focused()
+
+
+async def test_the_page_keys_scroll_the_thread_from_the_composer(page, model):
+    model.reply("A line.\n\n" * 80)
+    await say(page, "Much, please.")
+    await settled(page)
+    await page.wait_for_function(f"() => {AT_THE_END}")
+    await page.keyboard.press("PageUp")
+    await expect(page.get_by_role("button", name="Go to the latest")).to_be_visible()
+    await page.keyboard.press("PageDown")
+    await page.wait_for_function(f"() => {AT_THE_END}")
+
+
+async def test_a_dialog_works_after_signing_in_again_in_another_tab(page, server):
+    await say(page, "Hello.")
+    await settled(page)
+    await page.context.clear_cookies()
+    other_tab = await page.context.new_page()
+    await other_tab.goto(server.url)
+    await other_tab.fill("[name=login]", "owner")
+    await other_tab.fill("[name=password]", PASSWORD)
+    await other_tab.keyboard.press("Enter")
+    await other_tab.wait_for_selector("textarea")
+
+    await page.get_by_role("button", name="Clear history").click()
+    await page.get_by_role("button", name="Clear", exact=True).click()
+    await expect(page.get_by_text("History cleared")).to_be_visible()

@@ -1,4 +1,5 @@
 import re
+from html import unescape
 from uuid import uuid4
 
 import pytest
@@ -139,11 +140,31 @@ def test_history_and_the_sidebar_come_a_page_at_a_time(browser, owner, monkeypat
     ],
 )
 def test_the_page_says_how_the_built_in_model_is(
-    client, owner, outsider, monkeypatch, status, expected, polls
+    client, owner, outsider, monkeypatch, settings, status, expected, polls
 ):
+    settings.LOCAL_MODEL = ""
     monkeypatch.setattr(service, "builtin_status", lambda: status)
     client.force_login(owner)
     page = client.get("/partials/model/").text
     assert (expected in page, "every" in page, "/admin/" in page) == (True, polls, False)
     client.force_login(outsider)
     assert ("/admin/chatapp/provider/add/" in client.get("/").text) == (status.state != "downloading")
+
+
+def test_the_models_banner_is_sent_again_only_when_it_has_changed(client, owner, monkeypatch, settings):
+    settings.LOCAL_MODEL = ""
+    monkeypatch.setattr(service, "builtin_status", lambda: Status("failed", reason="No network."))
+    client.force_login(owner)
+    page = client.get("/").text
+    assert "Try again" in page
+    poll = unescape(re.search(r'id="model" hx-get="(.+?)"', page)[1]) + "&agent=assistant"
+    assert client.get(poll).status_code == 204
+    monkeypatch.setattr(service, "builtin_status", lambda: Status("failed", reason="No room."))
+    assert "No room." in client.get(poll).text
+
+
+def test_a_model_that_is_off_cannot_be_tried_again(client, owner):
+    client.force_login(owner)
+    page = client.get("/").text
+    assert "the built-in one is off" in page
+    assert "Try again" not in page

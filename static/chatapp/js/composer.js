@@ -1,9 +1,9 @@
 // The box that the user types in. What is in it survives a reload, and comes back if it is refused.
 
-import { post } from "./outbox.js";
-import { toLatest } from "./scroll.js";
-import { chat } from "./socket.js";
-import { stored } from "./storage.js";
+import { draftOf } from "./draft.js";
+import { post, recall } from "./outbox.js";
+import { toLatest, turnPage } from "./scroll.js";
+import { chat, isDeleted } from "./socket.js";
 import { toast } from "./toast.js";
 
 // A frame far past the server's limit would drop the socket before it could be refused.
@@ -11,17 +11,30 @@ const MOST_UTF16_UNITS = 2_000_000;
 
 const form = document.getElementById("composer");
 const { content: box, agent } = form.elements;
-const draft = stored("localStorage", "draft");
+const touch = matchMedia("(pointer: coarse)");
+let draft = draftOf(chat.dataset.conversation);
+// What the new chat's draft held before a deleted conversation's text joined it.
+let earlier = "";
+
+const joined = (...texts) => texts.filter(Boolean).join("\n\n");
+
+export const focusComposer = () => box.focus();
 
 function changed() {
-  draft.write(box.value);
+  draft.write(joined(box.value, earlier));
   if (CSS.supports("field-sizing", "content")) return;
   box.style.height = "auto";
   box.style.height = `${box.scrollHeight}px`;
 }
 
 export function giveBack(text) {
-  box.value = box.value ? `${text}\n\n${box.value}` : text;
+  box.value = joined(text, box.value);
+  changed();
+}
+
+function switchDraft(next) {
+  draft.write("");
+  draft = next;
   changed();
 }
 
@@ -33,6 +46,7 @@ function send(text) {
 
 form.addEventListener("submit", (event) => {
   event.preventDefault();
+  if (isDeleted()) return;
   if (box.value.length > MOST_UTF16_UNITS) return toast("A message holds up to 1,000,000 characters.");
   if (box.value.trim()) {
     send(box.value);
@@ -44,9 +58,14 @@ form.addEventListener("submit", (event) => {
 
 box.addEventListener("keydown", (event) => {
   // Safari ends a composition before the Enter that confirms it, and tells only by the key code.
-  if (event.key !== "Enter" || event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  const modified = event.ctrlKey || event.metaKey;
+  // A keyboard on a screen has no Shift+Enter, so there Enter breaks the line.
+  if (event.key === "Enter" && (modified || !touch.matches)) form.requestSubmit();
+  else if (event.key === "PageUp" && !modified) turnPage(-1);
+  else if (event.key === "PageDown" && !modified) turnPage(1);
+  else return;
   event.preventDefault();
-  form.requestSubmit();
 });
 
 box.addEventListener("input", changed);
@@ -62,8 +81,16 @@ chat.addEventListener("chat:refused", ({ detail }) => {
   giveBack(detail.content);
   toast(detail.reason);
 });
-chat.addEventListener("chat:leaving", () => draft.write(""));
-chat.addEventListener("chat:arrived", changed);
+chat.addEventListener("chat:moved", () => switchDraft(draftOf(chat.dataset.conversation)));
+chat.addEventListener("chat:deleted", () => {
+  const next = draftOf("");
+  earlier = next.read();
+  box.value = joined(...recall(), box.value);
+  form.querySelector(".send").disabled = true;
+  switchDraft(next);
+});
+// The tab's own copy goes with the tab, and another tab may have written over the browser's.
+addEventListener("pagehide", changed);
 
-box.value ||= draft.read() ?? "";
+box.value ||= draft.read();
 changed();

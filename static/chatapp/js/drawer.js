@@ -1,9 +1,12 @@
 // On a narrow screen the sidebar slides over the chat.
 
+import { chat } from "./socket.js";
+
 const opener = document.querySelector("button[data-drawer]");
 
 function setOpen(open) {
   document.body.classList.toggle("drawer-open", open);
+  chat.inert = open;
   opener.setAttribute("aria-expanded", open);
   (open ? document.querySelector("#sidebar a") : opener).focus();
 }
@@ -11,4 +14,8 @@ function setOpen(open) {
 const isOpen = () => document.body.classList.contains("drawer-open");
 
 document.addEventListener("click", ({ target }) => target.closest("[data-drawer]") && setOpen(!isOpen()));
-document.addEventListener("keydown", ({ key }) => key === "Escape" && isOpen() && setOpen(false));
+document.addEventListener("keydown", ({ key }) => {
+  if (key === "Escape" && isOpen() && !document.querySelector("dialog[open]")) setOpen(false);
+});
+// A wide screen has no drawer, and nothing to close one with.
+addEventListener("resize", () => isOpen() && !opener.offsetParent && setOpen(false));

@@ -15,3 +15,8 @@ new MutationObserver(() => {
   picker.value = agent;
   picker.dispatchEvent(new Event("change"));
 }).observe(heading, { childList: true });
+
+// A new chat has no settings on the server yet, so its address keeps the choice.
+picker.addEventListener("change", () => {
+  if (!chat.dataset.conversation) history.replaceState(null, "", `?${new URLSearchParams({ agent: picker.value })}`);
+});

@@ -1,21 +1,48 @@
-// Messages on their way. Each stays here, across reloads, until the server has stored or refused it.
-// Sending one again is harmless: the server knows it by its client id.
+// Messages on their way. Each stays in the browser, even if the tab closes, until the server has stored or
+// refused it. Sending one again, from any tab, is harmless: the server knows it by its client id.
 
 import { chat, isOpen, request } from "./socket.js";
-import { stored } from "./storage.js";
+import { inBrowser } from "./storage.js";
 
 const element = document.getElementById("outbox");
 const template = document.getElementById("unsent");
-const saved = stored("sessionStorage", "outbox");
-const messages = saved.read() ?? [];
+const messages = leftOver();
 let sending = false;
 
+// A key each, so that no tab writes over another's messages.
+const save = (message) => inBrowser.write(`outbox:${message.client_id}`, message);
+const forget = (message) => inBrowser.remove(`outbox:${message.client_id}`);
+
+function leftOver() {
+  const here = inBrowser
+    .readAll("outbox:")
+    .filter(({ conversation }) => conversation === chat.dataset.conversation)
+    .sort((a, b) => a.at - b.at);
+  // Several tabs may each have left a new chat behind. Their messages do not belong together.
+  return chat.dataset.conversation ? here : here.filter(({ first }) => first === here[0].first);
+}
+
 export function post(content, agent) {
-  const random = crypto.getRandomValues(new Uint32Array(4));
-  messages.push({ content, agent, client_id: [...random].map((part) => part.toString(36)).join("-") });
-  saved.write(messages);
-  show(messages.at(-1));
+  const client_id = [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
+  const message = {
+    content,
+    agent,
+    client_id,
+    conversation: chat.dataset.conversation,
+    first: messages[0]?.first ?? client_id,
+    at: Math.max(Date.now(), (messages.at(-1)?.at ?? 0) + 1),
+  };
+  messages.push(message);
+  save(message);
+  show(message);
   flush();
+}
+
+/** Empties the outbox, and returns the texts that were in it. */
+export function recall() {
+  messages.forEach(forget);
+  element.replaceChildren();
+  return messages.splice(0).map(({ content }) => content);
 }
 
 function show({ content }) {
@@ -28,25 +55,24 @@ async function flush() {
   if (sending) return;
   sending = true;
   while (messages.length && isOpen()) {
-    const conversation_id = chat.dataset.conversation || null;
-    const reply = await request({ type: "send", conversation_id, ...messages[0] });
-    if (!reply) break;
-    const { content } = messages.shift();
+    const { content, agent, client_id, conversation } = messages[0];
+    const reply = await request({ type: "send", conversation_id: conversation || null, content, agent, client_id });
+    const recalled = !messages.length;
+    if (!reply || recalled) break;
+    forget(messages.shift());
     element.firstElementChild.remove();
     if (reply.type === "error") announce("chat:refused", { content, reason: reply.message });
-    else if (!conversation_id) moveTo(reply.conversation_id);
-    saved.write(messages);
+    else if (!conversation) moveTo(reply.conversation_id);
   }
   sending = false;
 }
 
 /** A new chat has become a conversation. */
 function moveTo(conversation) {
-  announce("chat:leaving");
-  saved.write([]);
+  for (const message of messages) save(Object.assign(message, { conversation }));
   chat.dataset.conversation = conversation;
   history.replaceState(null, "", `/c/${conversation}/`);
-  announce("chat:arrived");
+  announce("chat:moved");
 }
 
 function announce(name, detail) {

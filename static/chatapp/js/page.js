@@ -2,8 +2,10 @@
 
 import "./swaps.js";
 import "./composer.js";
+import "./csrf.js";
 import "./dialogs.js";
 import "./drawer.js";
 import "./heading.js";
+import "./redraws.js";
 import "./runs.js";
 import "./scroll.js";

@@ -1,6 +1,6 @@
 // Stop, Retry and Withdraw.
 
-import { giveBack } from "./composer.js";
+import { focusComposer, giveBack } from "./composer.js";
 import { chat, request } from "./socket.js";
 import { OFFLINE, toast } from "./toast.js";
 
@@ -8,6 +8,8 @@ chat.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-request]");
   if (!button) return;
   const withdrawn = "withdraw" in button.dataset && button.closest(".pending").querySelector(".bubble").textContent;
+  // The button is about to go, and would take the focus with it.
+  focusComposer();
   button.disabled = true;
   const reply = await request({ type: button.dataset.request, run_id: button.dataset.run });
   button.disabled = false;

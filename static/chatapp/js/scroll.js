@@ -18,6 +18,10 @@ export function toLatest() {
   lastTop = scroller.scrollTop;
 }
 
+export function turnPage(direction) {
+  scroller.scrollTop += direction * scroller.clientHeight * 0.85;
+}
+
 function isSelecting() {
   const selection = getSelection();
   return !selection.isCollapsed && scroller.contains(selection.anchorNode);

@@ -1,7 +1,5 @@
 // The page's line to the server. htmx applies the HTML frames; this keeps the line alive and pairs replies.
 
-import { toast } from "./toast.js";
-
 const PING_MS = 20_000;
 const PATIENCE_MS = 8_000;
 const QUIET_OUTAGE_MS = 1_500;
@@ -14,6 +12,7 @@ let failures = 0;
 let lastId = 0;
 
 export const isOpen = () => socket?.readyState === WebSocket.OPEN;
+export const isDeleted = () => "deleted" in chat.dataset;
 
 /** Resolves to the server's `ok` or `error`, or to null if the line is down or drops first. */
 export function request(frame) {
@@ -80,8 +79,13 @@ async function resume() {
 }
 
 function deleted() {
+  if (isDeleted()) return;
+  chat.dataset.deleted = "";
   document.getElementById(`listed-${chat.dataset.conversation}`)?.remove();
-  toast("This conversation has been deleted.", { stay: true });
+  // It would go on asking about the conversation.
+  document.getElementById("model").remove();
+  document.getElementById("deleted").hidden = false;
+  chat.dispatchEvent(new Event("chat:deleted"));
 }
 
 chat.addEventListener("htmx:wsOpen", ({ detail }) => {

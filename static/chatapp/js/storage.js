@@ -1,20 +1,26 @@
-// Values that outlive a reload, kept apart by user and conversation.
+// Values that outlive the page, kept apart by user.
 
 import { chat } from "./socket.js";
 
-export function stored(area, name) {
-  const key = () => `chatapp:${chat.dataset.user}:${chat.dataset.conversation || "new"}:${name}`;
+function area(name) {
+  const prefix = `chatapp:${chat.dataset.user}:`;
   // Storage may be full or forbidden. The page then works on, from memory.
   const attempt = (work) => {
     try {
-      return work(window[area]);
+      return work(window[name]);
     } catch {
       return null;
     }
   };
+  const parse = (key) => attempt((storage) => JSON.parse(storage.getItem(key)));
   return {
-    read: () => attempt((storage) => JSON.parse(storage.getItem(key()))),
-    write: (value) =>
-      attempt((storage) => (value.length ? storage.setItem(key(), JSON.stringify(value)) : storage.removeItem(key()))),
+    read: (key) => parse(prefix + key),
+    readAll: (start) =>
+      (attempt(Object.keys) ?? []).filter((key) => key.startsWith(prefix + start)).map(parse).filter(Boolean),
+    write: (key, value) => attempt((storage) => storage.setItem(prefix + key, JSON.stringify(value))),
+    remove: (key) => attempt((storage) => storage.removeItem(prefix + key)),
   };
 }
+
+export const inTab = area("sessionStorage");
+export const inBrowser = area("localStorage");

@@ -6,11 +6,11 @@ export const OFFLINE = "The server cannot be reached right now.";
 const element = document.getElementById("toast");
 let timer;
 
-export function toast(message, { stay = false } = {}) {
+export function toast(message) {
   element.textContent = message;
   element.hidden = !message;
   clearTimeout(timer);
-  if (!stay) timer = setTimeout(() => (element.hidden = true), SHOWN_MS);
+  timer = setTimeout(() => (element.hidden = true), SHOWN_MS);
 }
 
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
