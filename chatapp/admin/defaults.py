@@ -7,6 +7,7 @@ from django.conf import settings
 
 from chatapp.agents import chat_models
 from chatapp.models import ChatModel, Provider
+from chatapp.runs import service
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,16 @@ class Answering:
     @property
     def is_built_in(self) -> bool:
         return self.model.provider.kind == Provider.Kind.BUILT_IN
+
+    @property
+    def obstacle(self) -> str:
+        """Why the built-in model cannot answer, if it is the one that should."""
+        if not self.is_built_in:
+            return ""
+        if settings.LOCAL_MODEL == "off":
+            return "The built-in model is off (CHATAPP_LOCAL_MODEL=off)."
+        status = service.builtin_status()
+        return f"The built-in model could not start. {status.reason}" if status.state == "failed" else ""
 
 
 def save_model(model: ChatModel) -> None:

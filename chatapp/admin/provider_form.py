@@ -79,8 +79,10 @@ class ProviderForm(ConsoleForm[Provider]):
             case Forbidden() if self.cleaned_data.get("allow_private"):
                 pass
             case Forbidden() if "allow_private" in self.fields:
-                box = self.fields["allow_private"].label
-                self.add_error("base_url", f"This is a private or local address. To use it, tick “{box}”.")
+                switch = self.fields["allow_private"].label
+                self.add_error(
+                    "base_url", f"This is a private or local address. To use it, turn on “{switch}”."
+                )
             case ChatError() as refusal:
                 self.add_error("base_url", refusal.message)
 

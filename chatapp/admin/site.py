@@ -16,7 +16,7 @@ from unfold.sites import UnfoldAdminSite
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.defaults import Answering
 from chatapp.admin.rights import viewer
-from chatapp.models import Agent, Conversation, Provider, User
+from chatapp.models import Agent, ApiToken, ChatModel, Conversation, Provider, Tenant, User
 
 RECENT_ACTIONS = 10
 View = Callable[..., HttpResponse]
@@ -72,7 +72,8 @@ class Console(UnfoldAdminSite):  # type: ignore[misc]
         return super().search(request, extra_context)
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        counted = [self.get_model_admin(model) for model in (Conversation, Agent, Provider, User)]
+        admins = map(self.get_model_admin, (Conversation, Agent, Provider, ChatModel, User, ApiToken, Tenant))
+        counted = [admin for admin in admins if admin.has_module_permission(request)]
         context = {
             "counts": [(admin.opts, admin.get_queryset(request).count()) for admin in counted],
             "answering": Answering.for_tenant(viewer(request).tenant_id),

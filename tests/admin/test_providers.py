@@ -70,7 +70,7 @@ def test_a_stored_key_does_not_follow_a_new_address(staff):
 
 def test_a_superuser_is_told_which_box_allows_a_private_address(root):
     assert (
-        "tick “Allow a private address”"
+        "turn on “Allow a private address”"
         in errors(root.post(url(Provider, "add"), PROVIDER | LOCAL))["base_url"]
     )
     assert add(root, **LOCAL, allow_private="on").allow_private
