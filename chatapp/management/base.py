@@ -15,6 +15,8 @@ from chatapp.agents import chat_models, defaults
 from chatapp.core.errors import ChatError
 from chatapp.models import Tenant
 
+MIGRATION_LOCK = int.from_bytes(b"chatapp")
+
 
 class Command(BaseCommand):
     requires_system_checks = []
@@ -26,15 +28,25 @@ class Command(BaseCommand):
 
     def prepare(self, **options: Any) -> None:
         """Migrate, and create what an installation starts with."""
-        if connection.vendor == "postgresql":
-            # The pool would wait out its time limit, and then not say why it had no connection.
-            psycopg.connect(**connection.get_connection_params()).close()
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
+        with _one_process_at_a_time():
             executor = MigrationExecutor(connection)
             if executor.migration_plan(executor.loader.graph.leaf_nodes()):
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
             defaults.tenant(Tenant.DEFAULT)
             chat_models.register()
+
+
+@contextmanager
+def _one_process_at_a_time() -> Iterator[None]:
+    if connection.vendor == "postgresql":
+        # Not from the pool, which would wait out its time limit and then not say why it had no connection.
+        # The lock ends with this connection, however the process ends.
+        with psycopg.connect(**connection.get_connection_params(), autocommit=True) as holder:
+            holder.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+            yield
+    else:
+        with FileLock(settings.DATA_DIR / "migrate.lock"):
+            yield
 
 
 @contextmanager

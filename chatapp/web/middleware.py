@@ -1,10 +1,16 @@
-"""Static files and the Content-Security-Policy."""
+"""Static files, the host check and the Content-Security-Policy."""
 
+import logging
 from collections.abc import Callable
 from typing import Any
 
+from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from whitenoise.middleware import WhiteNoiseMiddleware
+
+from chatapp.core.text import shorten
+
+logger = logging.getLogger(__name__)
 
 _POLICY = (
     "default-src 'none'; script-src 'self'{script}; style-src 'self'{style}; img-src 'self' data:; "
@@ -15,6 +21,22 @@ PAGE_POLICY = _POLICY.format(script="", style="")
 CONSOLE_POLICY = _POLICY.format(script=" 'unsafe-eval'", style=" 'unsafe-inline'")
 
 View = Callable[[HttpRequest], HttpResponse]
+
+
+def known_host(get_response: View) -> View:
+    """Django's own refusal logs a traceback, and names a setting that an operator cannot change."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        try:
+            request.get_host()
+        except DisallowedHost:
+            host = shorten(request.META.get("HTTP_HOST", ""), 100)
+            cause = f"The host {host!r} is not served here. To serve it, set CHATAPP_PUBLIC_URL."
+            logger.warning("%s", cause)
+            return HttpResponse(cause, content_type="text/plain; charset=utf-8", status=400)
+        return get_response(request)
+
+    return middleware
 
 
 def content_security_policy(get_response: View) -> View:
