@@ -147,7 +147,7 @@ async def _catch_up(conversation_id: UUID, subscriber: _Subscriber) -> list[Entr
         return []
     except DatabaseFailure:
         return []  # The first poll that works again finds the subscriber behind.
-    subscriber.behind |= len(entries) == replay.PAGE
+    subscriber.behind |= replay.is_full(entries)
     return entries
 
 

@@ -1,10 +1,12 @@
 """Reading the log."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
 import orjson
+from django.db.models import Func, IntegerField
 
 from chatapp.core.errors import NotFound
 from chatapp.events.records import MessageRecord
@@ -13,16 +15,33 @@ from chatapp.models import Conversation, Event, Message
 
 NO_SUCH_CONVERSATION = "There is no such conversation."
 PAGE = 200
+PAGE_BYTES = 2**20
 
 
 class Pruned(Exception):
     """The log no longer goes back as far as the cursor. Start again from a snapshot."""
 
 
+class _Bytes(Func):
+    """Unlike a text's length in characters, this is known without reading it."""
+
+    function = "OCTET_LENGTH"
+    output_field = IntegerField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        if connection.Database.sqlite_version_info < (3, 43):
+            context["template"] = "LENGTH(CAST(%(expressions)s AS BLOB))"
+        return self.as_sql(compiler, connection, **context)
+
+
 def read(conversation_id: UUID, after: int) -> list[Entry]:
-    """Up to `PAGE` entries that follow the cursor."""
+    """The entries that follow the cursor: up to `PAGE`, or up to the one that reaches `PAGE_BYTES`."""
     later = Event.objects.filter(conversation=conversation_id, seq__gt=after).order_by("seq")
-    entries = [Entry(conversation_id, *row) for row in later.values_list("seq", "frame")[:PAGE]]
+    count = total = 0
+    for size in later.values_list(_Bytes("frame"), flat=True)[:PAGE]:
+        if total < PAGE_BYTES:
+            count, total = count + 1, total + size
+    entries = [Entry(conversation_id, *row) for row in later.values_list("seq", "frame")[:count]]
     if entries and entries[0].seq == after + 1:
         return entries
     pruned_seq = Conversation.objects.filter(pk=conversation_id).values_list("pruned_seq", flat=True).first()
@@ -31,6 +50,11 @@ def read(conversation_id: UUID, after: int) -> list[Entry]:
     if after < pruned_seq:
         raise Pruned
     return []
+
+
+def is_full(page: Sequence[Entry]) -> bool:
+    """Whether `read` stopped at a limit, so that more may follow."""
+    return len(page) == PAGE or sum(len(entry.frame.encode()) for entry in page) >= PAGE_BYTES
 
 
 def with_streamed_text(rows: Iterable[Message]) -> list[MessageRecord]:

@@ -1,11 +1,13 @@
 """Announcements are only a shortcut."""
 
+import asyncio
+from contextlib import aclosing
 from datetime import timedelta
 
 import pytest
 from django.utils import timezone
 
-from chatapp.events import hub, pruning
+from chatapp.events import hub, pruning, replay
 from chatapp.models import Conversation, Event, Run
 from chatapp.models.transactions import borrow
 from tests.support.model_server import Call, Gate
@@ -39,6 +41,19 @@ async def test_a_delete_by_another_process_reaches_watchers(socket):
     await socket.ask("Go.")
     await borrow(Conversation.objects.all().delete)
     assert (await socket.until("conversation_deleted"))["seq"] == socket.events[-2]["seq"] + 1
+
+
+async def test_large_events_come_in_bounded_pages_with_no_poll_between(transactional_db, owner):
+    conversation = await borrow(Conversation.objects.create, tenant=owner.tenant, user=owner, seq=6)
+    sizes = [3 * replay.PAGE_BYTES, *[replay.PAGE_BYTES // 2 + 2] * 4, 2]
+    events = [
+        Event(conversation=conversation, seq=seq, frame="é" * (size // 2))
+        for seq, size in enumerate(sizes, 1)
+    ]
+    await borrow(Event.objects.bulk_create, events)
+    async with asyncio.timeout(30), aclosing(hub.Hub().follow(conversation.id, 0)) as batches:
+        pages = [[entry.seq for entry in await anext(batches)] for _ in range(4)]
+    assert pages == [[1], [2, 3], [4, 5], [6]]
 
 
 async def age_and_prune():
