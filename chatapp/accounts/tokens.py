@@ -11,7 +11,6 @@ from django.utils import timezone
 
 from chatapp.core import limits
 from chatapp.core.errors import Forbidden, Invalid, Unauthorized
-from chatapp.core.text import clean
 from chatapp.models import ApiToken, User
 from chatapp.models.transactions import writing
 
@@ -23,7 +22,7 @@ _USE_NOTED_EVERY = timedelta(minutes=5)
 @dataclass(frozen=True)
 class Credentials:
     token: str = field(repr=False)
-    user_id: str = ""
+    user_id: str | None = None
     """`X-User-Id`: an end user, by the name that the integrator knows them by."""
     tenant_id: str = ""
     """`X-Tenant-Id`: a tenant's slug or number."""
@@ -54,11 +53,12 @@ def authenticate(credentials: Credentials) -> User:
     user = token.user
     if credentials.tenant_id and credentials.tenant_id not in (user.tenant.slug, str(user.tenant_id)):
         raise Forbidden("X-Tenant-Id: the token belongs to another tenant.")
-    if not credentials.user_id:
+    if credentials.user_id is None:
         return user
+    _check_external_id(credentials.user_id)
     if not token.is_service:
         raise Forbidden("X-User-Id: only a service token may act for another user.")
-    return _end_user(user.tenant_id, clean(credentials.user_id))
+    return _end_user(user.tenant_id, credentials.user_id)
 
 
 def _digest(secret: str) -> str:
@@ -73,10 +73,19 @@ def _note_use(token: ApiToken) -> None:
             ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
 
 
-def _end_user(tenant_id: int, external_id: str) -> User:
-    """Created on first use, with no name or password to sign in by."""
+def _check_external_id(external_id: str) -> None:
+    if not external_id:
+        # Most likely a variable that was not set. Taken as absent, it would show the token owner's chats.
+        raise Invalid("X-User-Id: is blank. Leave it out to act as the token's own user.")
     if len(external_id) > limits.NAME_CHARS:
         raise Invalid(f"X-User-Id: holds up to {limits.NAME_CHARS} characters.")
+    if not (external_id.isascii() and external_id.isprintable()):
+        # A header has no agreed encoding, so other bytes could name two users at once, or one in two ways.
+        raise Invalid("X-User-Id: must be printable ASCII. Percent-encode other characters.")
+
+
+def _end_user(tenant_id: int, external_id: str) -> User:
+    """Created on first use, with no name or password to sign in by."""
     user, _ = User.objects.get_or_create(
         tenant_id=tenant_id,
         external_id=external_id,

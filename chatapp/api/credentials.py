@@ -8,9 +8,10 @@ from chatapp.accounts.tokens import Credentials
 
 def from_headers(headers: Mapping[str, str]) -> Credentials:
     scheme, _, token = headers.get("authorization", "").strip().partition(" ")
+    user_id = headers.get("x-user-id")
     return Credentials(
         token=token.strip() if scheme.lower() == "bearer" else "",
-        user_id=headers.get("x-user-id", "").strip(),
+        user_id=None if user_id is None else user_id.strip(" \t"),
         tenant_id=headers.get("x-tenant-id", "").strip(),
     )
 

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.conf import settings
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFieldsSent
 from django.http import HttpRequest, HttpResponse
 from django.urls import URLPattern, path, re_path
 from django.views.decorators.csrf import csrf_exempt
@@ -12,9 +14,9 @@ from ninja.errors import HttpError, ValidationError
 from ninja.parser import Parser
 
 from chatapp.accounts import tokens
-from chatapp.api import credentials, responses, routes
-from chatapp.core import jsontext
-from chatapp.core.errors import Invalid, NotFound
+from chatapp.api import context, credentials, responses, routes
+from chatapp.core import jsontext, limits
+from chatapp.core.errors import Invalid, NotFound, TooLarge
 from chatapp.core.text import shorten
 from chatapp.core.validation import describe_problems
 from chatapp.models import User
@@ -27,7 +29,9 @@ class _Json(Parser):
 
 
 def _authenticate(request: HttpRequest) -> User:
-    return tokens.authenticate(credentials.from_headers(request.headers))
+    user = tokens.authenticate(credentials.from_headers(request.headers))
+    context.check(request.headers)
+    return user
 
 
 def _refuse(request: HttpRequest, failure: Any) -> HttpResponse:
@@ -38,6 +42,12 @@ def _refuse(request: HttpRequest, failure: Any) -> HttpResponse:
         failure = Invalid(describe_problems(problems))
     elif isinstance(failure, HttpError):  # It wraps what the parser raised.
         failure = failure.__cause__ or Invalid(failure.message)
+    elif isinstance(failure, TooManyFieldsSent):
+        failure = Invalid(f"A query holds up to {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} parameters.")
+    elif isinstance(failure, RequestDataTooBig):
+        failure = TooLarge(f"A request holds up to {limits.REQUEST_BYTES:,} bytes.")
+    elif isinstance(failure, SuspiciousOperation):
+        failure = Invalid(shorten(str(failure), 200))
     return responses.failure(explain(failure))
 
 
@@ -67,4 +77,5 @@ for _route in _urls[0]:
     if isinstance(_route, URLPattern):
         _route.callback = _naming_wrong_methods(_route.callback)
 
-urlpatterns = [path("v1/", _urls), re_path("", _no_such_route)]
+# Ninja has a view of its own at the root, which answers in HTML.
+urlpatterns = [path("v1/", _no_such_route), path("v1/", _urls), re_path("", _no_such_route)]

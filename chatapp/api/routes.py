@@ -5,6 +5,7 @@ from typing import Annotated
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 
+from chatapp.api import context
 from chatapp.api.responses import success
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries, snapshots
@@ -36,6 +37,7 @@ _NOTHING_CHOSEN = NewConversation()
 
 @router.post("/conversations")
 def create_conversation(request: Call, body: NewConversation = _NOTHING_CHOSEN) -> HttpResponse:
+    body = context.fill_in(body, request.headers)
     conversation = conversations.create(request.auth, Changes(**dict(body)))
     return success(snapshots.take(conversation.id), 201)
 
@@ -65,6 +67,7 @@ def get_conversation(
 @router.patch("/conversations/{conversation_id}")
 def update_conversation(request: Call, conversation_id: str, body: ConversationChanges) -> HttpResponse:
     conversation = queries.find(request.auth, conversation_id)
+    body = context.fill_in(body, request.headers)
     conversations.update(conversation.id, Changes(**dict(body)))
     return success(snapshots.take(conversation.id))
 
@@ -84,6 +87,7 @@ def clear_history(request: Call, conversation_id: str) -> HttpResponse:
 
 @router.post("/conversations/{conversation_id}/messages")
 def send_message(request: Call, conversation_id: str, body: NewMessage) -> HttpResponse:
+    body = context.fill_in(body, request.headers)
     return success(runs.send(request.auth, body.question(conversation_id)).public(), 202)
 
 

@@ -1,17 +1,18 @@
 """`/ws/v1/`."""
 
 import asyncio
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
 from chatapp.accounts import tokens
-from chatapp.api import credentials, feed
-from chatapp.core.errors import Unauthorized
+from chatapp.api import context, credentials, feed
+from chatapp.core.errors import ChatError, Unauthorized
 from chatapp.models import User
 from chatapp.runs.failures import explain
+from chatapp.sockets import requests
 from chatapp.sockets.consumer import Socket
 
 AUTH_SECONDS = 10.0
@@ -20,32 +21,45 @@ _HOW = 'Authenticate first, with an Authorization header or {"type": "auth", "to
 
 
 class ApiSocket(Socket):
+    _token_given = False
     _admitted = False
 
     async def connect(self) -> None:
         # A refused handshake could not say why.
         await self.accept()
-        headers = credentials.headers_of(self.scope)
-        self._credentials = credentials.from_headers(headers)
-        if "authorization" not in headers:
+        self._headers = credentials.headers_of(self.scope)
+        self._credentials = credentials.from_headers(self._headers)
+        if "authorization" not in self._headers:
             self.spawn(self._expect_auth())
             return
         try:
             await self.admit()
         except Exception as failure:
-            await self.turn_away(explain(failure))
+            await self.refuse(explain(failure))
 
     def authenticate(self) -> User:
-        return tokens.authenticate(self._credentials)
+        user = tokens.authenticate(self._credentials)
+        context.check(self._headers)
+        return user
 
     async def admit(self) -> None:
+        self._token_given = True
         await super().admit()
         self._admitted = True
+
+    async def refuse(self, error: ChatError, echo: Mapping[str, object] | None = None) -> None:
+        """A socket has one try at being admitted, whichever way its token comes."""
+        await super().refuse(error, echo)
+        if self._token_given and not self._admitted:
+            await self.hang_up(error)
 
     async def read(self, text: str | None) -> dict[str, Any]:
         if not self._admitted and len(text or "") > _STRANGERS_FRAME_CHARS:
             raise Unauthorized(_HOW)
         return await super().read(text)
+
+    def parse(self, frame: dict[str, Any]) -> requests.Request:
+        return context.fill_in(super().parse(frame), self._headers)
 
     async def serve(self, frame: dict[str, Any]) -> dict[str, object]:
         if self._admitted:

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.http import HttpResponse
 
 from chatapp.accounts import tokens
-from chatapp.api import credentials, feed, responses
+from chatapp.api import context, credentials, feed, responses
 from chatapp.api.responses import Receive, Scope, Send
 from chatapp.conversations import queries
 from chatapp.core.errors import Forbidden, Invalid, Unauthorized
@@ -26,6 +26,7 @@ async def events(scope: Scope, receive: Receive, send: Send) -> None:
     caller = credentials.from_headers(headers)
     try:
         user = await borrow(tokens.authenticate, caller)
+        context.check(headers)
         query = parse_qs(scope["query_string"].decode("latin-1"))
         after = _cursor(headers.get("last-event-id") or query.get("after", [""])[0])
         wanted = scope["url_route"]["kwargs"]["conversation_id"]

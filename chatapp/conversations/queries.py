@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db import connection
+from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, Value
 
 from chatapp.core import limits
 from chatapp.core.errors import Invalid, NotFound, TooLarge
@@ -67,8 +68,8 @@ def recent(
     if search := clean(search.strip()):
         if len(search) > limits.SEARCH_CHARS:
             raise TooLarge(f"q: a search holds up to {limits.SEARCH_CHARS} characters.")
-        said = Message.objects.filter(conversation=OuterRef("pk"), content__icontains=search)
-        found = found.filter(Q(title__icontains=search) | Exists(said))
+        said = Message.objects.filter(holds("content", search), conversation=OuterRef("pk"))
+        found = found.filter(holds("title", search) | Exists(said))
     if cursor:
         updated_at, last_id = _parse_cursor(cursor)
         found = found.filter(updated_at__lte=updated_at).exclude(updated_at=updated_at, id__gte=last_id)
@@ -79,6 +80,19 @@ def recent(
         return Page(items, None)
     last = items[limit - 1]
     return Page(items[:limit], f"{(last.updated_at - _EPOCH) // _TICK}.{last.id.hex}")
+
+
+def holds(field: str, phrase: str) -> Q:
+    """`icontains`, which on SQLite would fold the case of ASCII letters only."""
+    if connection.vendor != "sqlite" or phrase.isascii():
+        return Q((f"{field}__icontains", phrase))
+    connection.ensure_connection()
+    connection.connection.create_function("holds_folded", 2, _holds_folded, deterministic=True)
+    return Q(Func(F(field), Value(phrase.casefold()), function="holds_folded", output_field=BooleanField()))
+
+
+def _holds_folded(text: str | None, folded_phrase: str) -> bool:
+    return text is not None and folded_phrase in text.casefold()
 
 
 def settings_of(conversation: Conversation) -> ConversationUpdated:

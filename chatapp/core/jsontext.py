@@ -10,10 +10,16 @@ from chatapp.core import limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import clean
 
+MOST_VALUES = 100_000
+
 
 def parse_object(text: str | bytes) -> dict[str, Any]:
     """Read a JSON object whose every value can be stored and written again, or raise `Invalid`."""
     try:
+        if isinstance(text, bytes):
+            text = text.decode(json.detect_encoding(text), "surrogatepass")
+        if _has_too_many_values(text):
+            raise Invalid(f"The JSON holds more than {MOST_VALUES:,} values.")
         # Unlike orjson, the standard reader takes a lone surrogate and keeps a long integer exact.
         value = json.loads(text)
     except RecursionError:
@@ -35,6 +41,23 @@ def dump(value: object) -> str:
 
 def _plain(value: object) -> object:
     return vars(value) if hasattr(value, "__dataclass_fields__") else orjson.loads(orjson.dumps(value))
+
+
+def _has_too_many_values(text: str) -> bool:
+    """Asked before parsing, which builds every value and lets no other thread run meanwhile."""
+    if _separators(text) < MOST_VALUES:
+        return False
+    # With the escaped ones gone, each quote opens or closes a string. A value and its key have at most four.
+    text = text.replace("\\\\", "").replace('\\"', "")
+    if text.count('"') > 4 * MOST_VALUES:
+        return True
+    structure = "0".join(text.split('"')[::2])
+    return _separators(structure) - structure.count("[]") - structure.count("{}") >= MOST_VALUES
+
+
+def _separators(text: str) -> int:
+    """One of these follows every value but the outermost."""
+    return sum(map(text.count, ",]}"))
 
 
 def _storable(value: Any, depth: int) -> Any:

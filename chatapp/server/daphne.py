@@ -44,10 +44,11 @@ class Server(server.Server):  # type: ignore[misc]
         self._listener = listener
         self._on_start = on_start
         self._on_stop = on_stop
+        self._stopping = False
 
     async def handle_reply(self, protocol: Any, message: Mapping[str, Any]) -> None:
         """Make the sender wait for a slow client, and drop one that has stopped reading."""
-        if (unsent := _unsent(protocol.transport)) > UNSENT_BYTES:
+        if not self._stopping and (unsent := _unsent(protocol.transport)) > UNSENT_BYTES:
             await _drain(protocol.transport, unsent)
         await super().handle_reply(protocol, message)
 
@@ -63,6 +64,7 @@ class Server(server.Server):  # type: ignore[misc]
 
     async def _shut_down(self) -> None:
         await self._on_stop()
+        self._stopping = True  # What a cancelled task still sends must not wait for a stalled client.
         tasks = [task for about in self.connections.values() if (task := about.get("application_instance"))]
         for task in tasks:
             task.cancel()

@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 RECHECK_SECONDS = 30.0
 _PARSED_ON_THE_LOOP = 100_000
-_CLOSE_CODES = {"unauthorized": 4401, "forbidden": 4403}
+_CLOSE_CODES = {"unauthorized": 4401, "forbidden": 4403, "invalid": 4422}
 
 
 class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
@@ -67,14 +67,15 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
         if self._closed:
             return
         async with self._turn:
-            frame: dict[str, Any] = {}
+            echo: dict[str, object] = {}
             try:
                 frame = await self.read(text_data)
+                echo = requests.echo(frame)
                 reply = {"type": "ok", **await self.serve(frame)}
             except Exception as failure:
-                await self.refuse(explain(failure), _echo(frame))
+                await self.refuse(explain(failure), echo)
             else:
-                await self.send(jsontext.dump(reply | _echo(frame)))
+                await self.send(jsontext.dump(reply | echo))
 
     async def read(self, text: str | None) -> dict[str, Any]:
         if text is None:
@@ -85,9 +86,12 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
             return await asyncio.to_thread(jsontext.parse_object, text)
         return jsontext.parse_object(text)
 
+    def parse(self, frame: dict[str, Any]) -> requests.Request:
+        return requests.parse(frame)
+
     async def serve(self, frame: dict[str, Any]) -> dict[str, object]:
         """Returns what the `ok` carries."""
-        match request := requests.parse(frame):
+        match request := self.parse(frame):
             case requests.Send():
                 question = request.question(request.conversation_id)
                 return self._follow_up(await self._as_caller(lambda user: actions.send(user, question)))
@@ -175,7 +179,3 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
                 await self.turn_away(error)
             except DatabaseFailure as error:
                 logger.warning("A socket's credentials cannot be checked: %s", error)
-
-
-def _echo(frame: Mapping[str, object]) -> dict[str, object]:
-    return {"id": frame["id"]} if "id" in frame else {}

@@ -3,8 +3,9 @@
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from chatapp.core import limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import shorten
 from chatapp.core.validation import describe
@@ -13,6 +14,15 @@ from chatapp.runs.actions import Question
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_the_first_unknown_field(cls, fields: object) -> object:
+        """Pydantic would build an error for each of them. It lets `Invalid` through."""
+        for name in fields if isinstance(fields, dict) else ():
+            if name not in cls.model_fields:
+                raise Invalid(f"{shorten(name, 80)}: there is no such field.")
+        return fields
 
 
 class NewMessage(Request):
@@ -72,6 +82,15 @@ class Auth(Request):
 _BY_TYPE: dict[str, type[Request]] = {
     kind.__name__.lower(): kind for kind in (Auth, Send, Subscribe, Unsubscribe, Cancel, Retry, Ping)
 }
+
+
+def echo(frame: dict[str, Any]) -> dict[str, object]:
+    """What the reply repeats."""
+    if "id" not in frame:
+        return {}
+    if isinstance(frame["id"], list | dict) or len(str(frame["id"])) > limits.NAME_CHARS:
+        raise Invalid(f"id: must be a string or a number of up to {limits.NAME_CHARS} characters.")
+    return {"id": frame["id"]}
 
 
 def parse(frame: dict[str, Any]) -> Request:

@@ -1,3 +1,4 @@
+from urllib.parse import quote
 from uuid import uuid4
 
 import pytest
@@ -85,6 +86,11 @@ def test_anothers_conversation_is_like_one_that_does_not_exist(api, teammate, ou
         ("POST", "conversations", {"agent": "no\0body"}, (404, "not_found"), "agent"),
         ("PATCH", "{c}", {"title": "x" * 201}, (413, "too_large"), "title"),
         ("PATCH", "{c}", {"titel": "x"}, (422, "invalid"), "titel"),
+        ("PATCH", "{c}", {"first": 0, "second": 0}, (422, "invalid"), "first: there is no such field."),
+        ("PATCH", "{c}", {"title": [0] * 100_000}, (422, "invalid"), "100,000 values"),
+        pytest.param("GET", "conversations?" + "a=1&" * 1100, None, (422, "invalid"), "1,000", id="query"),
+        ("GET", "", None, (404, "not_found"), "route"),
+        ("POST", "", None, (404, "not_found"), "route"),
         ("PUT", "{c}", {}, (405, "invalid"), "GET"),
         ("GET", "{c}?before=x", None, (404, "not_found"), "before"),
         ("GET", "{c}?turns=0", None, (422, "invalid"), "turns"),
@@ -119,6 +125,16 @@ def test_search_covers_titles_and_messages_and_takes_its_text_literally(api):
     start(api, "About 1000 things")
     assert titles(api, "?q=bread") == titles(api, "?q=RYE") == titles(api, "?q=100%25") == ["Bread"]
     assert titles(api, "?q=%27%00_") == []
+
+
+def test_search_folds_case_outside_ascii(api):
+    if connection.vendor == "postgresql":
+        pytest.skip("PostgreSQL folds by the database's locale, which is C in the tests")
+    api.call("PATCH", f"conversations/{start(api, 'Große Äpfel')['conversation_id']}", {"title": "Привет"})
+    start(api, "Other")
+    for phrase in ("привет", "ПРИВЕТ", "äpfel", "GROSSE ÄPFEL"):
+        assert titles(api, f"?q={quote(phrase)}") == ["Привет"]
+    assert titles(api, f"?q={quote('ä%l')}") == []
 
 
 def test_an_archived_conversation_is_listed_apart_until_it_gets_a_message(api):
@@ -175,3 +191,11 @@ def test_context_headers_that_the_token_does_not_allow_are_forbidden(api, outsid
     for headers in ({"X_Tenant_Id": "other"}, {"X_User_Id": "someone"}):
         assert failure(api.call("GET", "conversations", **headers)) == (403, "forbidden")
     assert User.objects.count() == 2
+
+
+@pytest.mark.parametrize("user_id", ["", " \t", "x" * 201, "caf\xe9", "x\xa0", "a\0b"])
+def test_a_blank_or_unreadable_user_id_acts_for_nobody(owner, user_id):
+    response = Api(owner, service=True).call("GET", "conversations", X_User_Id=user_id)
+    assert failure(response) == (422, "invalid")
+    assert response.json()["error"]["message"].startswith("X-User-Id:")
+    assert User.objects.count() == 1

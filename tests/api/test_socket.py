@@ -83,6 +83,8 @@ async def test_a_socket_that_only_listens_is_closed_when_its_user_is_disabled(ap
         ("[]", "invalid", "JSON object"),
         (b"{}", "invalid", "binary"),
         pytest.param('{"a":' + "[" * 200_000, "invalid", "nested", id="deep"),
+        ({"type": "ping", "a": [0] * 100_000}, "invalid", "100,000 values"),
+        ({"type": "ping", "first": 0, "second": 0}, "invalid", "first: there is no such field."),
         ({}, "invalid", "type: missing"),
         ({"type": "dance"}, "invalid", "'dance' is unknown"),
         ({"type": ["send"]}, "invalid", "type:"),
@@ -195,6 +197,30 @@ async def test_another_tenants_agent_is_not_found(socket, outsider):
     assert (await socket.request("send", content="Hi", agent="theirs"))["code"] == "not_found"
 
 
-async def test_an_ordinary_token_cannot_act_for_another_user(api, served):
-    async with api.socket(X_User_Id="someone") as socket:
-        await assert_turned_away(socket, "forbidden", 4403)
+@pytest.mark.parametrize(
+    "request_id", [[1], {}, "x" * 201, 10**200], ids=["list", "object", "text", "number"]
+)
+async def test_an_id_that_is_no_short_scalar_is_refused_and_not_repeated(socket, request_id):
+    await socket.send_raw(json.dumps({"type": "ping", "id": request_id}))
+    error = await socket.frame()
+    assert (error["code"], error["message"][:3], "id" in error) == ("invalid", "id:", False)
+    await socket.ok("ping")
+
+
+@pytest.mark.parametrize(
+    ("header", "code", "close_code"),
+    [
+        ({"X-User-Id": "someone"}, "forbidden", 4403),
+        ({"X-Tenant-Id": "other"}, "forbidden", 4403),
+        ({"X-User-Id": ""}, "invalid", 4422),
+        ({"X-Is-Eval": "true"}, "invalid", 4422),
+    ],
+)
+async def test_a_refused_header_closes_the_socket_whichever_way_the_token_comes(
+    api, served, header, code, close_code
+):
+    async with api.socket(**header) as socket:
+        await assert_turned_away(socket, code, close_code)
+    async with sockets.in_process("/ws/v1/", header) as socket:
+        await socket.send_raw(json.dumps({"type": "auth", "token": api.token}))
+        await assert_turned_away(socket, code, close_code)

@@ -2,10 +2,12 @@
 
 import asyncio
 import json
+from unittest.mock import Mock
 
 import aiohttp
 import pytest
 
+from chatapp.asgi import application
 from chatapp.core import limits
 from chatapp.server import daphne
 from tests.support import sockets
@@ -71,13 +73,43 @@ async def test_a_reader_that_falls_far_behind_holds_up_no_one_and_misses_nothing
     assert slow.events == client.events
 
 
+class Stuck:
+    """The transport of a client that reads nothing."""
+
+    dataBuffer, offset, _tempDataLen, disconnected = b"", 0, 2 * daphne.UNSENT_BYTES, False
+
+    def abortConnection(self):
+        self.disconnected = True
+
+
+async def test_a_stop_does_not_wait_for_a_stalled_event_stream(api, served, monkeypatch):
+    monkeypatch.setattr(daphne, "STALL_SECONDS", 1.0)
+    stopping = daphne.Server(application, None, on_start=None, on_stop=lambda: asyncio.sleep(0))
+    protocol, stalled = Mock(transport=None), asyncio.Event()
+    created = (await api.acall("POST", "conversations")).json()
+
+    async def send(message):
+        if message.get("body", b"").startswith(b"id:"):
+            protocol.transport = Stuck()
+            stalled.set()
+        await stopping.handle_reply(protocol, message)
+
+    scope = {
+        "type": "http",
+        "method": "GET",
+        "path": f"/api/v1/conversations/{created['id']}/events",
+        "query_string": b"",
+        "headers": [(b"authorization", f"Bearer {api.token}".encode())],
+    }
+    stream = asyncio.create_task(application(scope, asyncio.Queue().get, send))
+    stopping.connections = {protocol: {"application_instance": stream}}
+    await asyncio.wait_for(stalled.wait(), sockets.PATIENCE)
+    await stopping._shut_down()
+    assert stream.cancelled()
+    assert not protocol.transport.disconnected  # As it would be, had the stop waited for it.
+
+
 async def test_a_reader_that_has_stopped_is_dropped(monkeypatch):
-    class Stuck:
-        dataBuffer, offset, _tempDataLen, disconnected = b"", 0, 2 * daphne.UNSENT_BYTES, False
-
-        def abortConnection(self):
-            self.disconnected = True
-
     monkeypatch.setattr(daphne, "STALL_SECONDS", 0.01)
     await daphne._drain(transport := Stuck(), transport._tempDataLen)
     assert transport.disconnected
@@ -124,3 +156,12 @@ async def test_server_sent_events_are_refused_like_any_route(server, client, htt
     assert (await http.get(path, headers=sockets.bearer(outsider))).status == 404
     assert (await http.get(path, params={"after": "-1"})).status == 422
     assert (await http.post(path)).status == 405
+    for header in ({"X-User-Id": ""}, {"X-Is-Eval": "true"}):
+        assert (await http.get(path, headers=header)).status == 422
+
+
+async def test_a_blank_user_id_survives_the_way_through_the_server(server, http):
+    blank = {"X-User-Id": ""}
+    assert (await http.get("conversations", headers=blank)).status == 422
+    async with http.ws_connect(f"{server.url}/ws/v1/", headers=blank) as socket:
+        assert (await socket.receive_json(timeout=sockets.PATIENCE))["code"] == "invalid"

@@ -50,10 +50,16 @@ def test_signing_in_and_out(client, owner):
     assert client.get("/").status_code == 302
 
 
-def test_guessing_a_password_is_slowed_down(client, owner):
-    for _ in range(6):
-        client.post("/accounts/login/", {"login": "owner", "password": "wrong"})
+@pytest.mark.parametrize("names", [["owner"] * 5, [f"guess{n}" for n in range(10)]], ids=["name", "address"])
+def test_guessing_a_password_is_slowed_down(client, owner, names):
+    for name in names:
+        assert "Too many" not in client.post("/accounts/login/", {"login": name, "password": "wrong"}).text
     assert "Too many" in client.post("/accounts/login/", {"login": "owner", "password": PASSWORD}).text
+
+
+def test_an_address_may_try_to_sign_in_30_times_a_minute(owner):
+    form = {"login": "owner", "password": PASSWORD}
+    assert [Client().post("/accounts/login/", form).status_code for _ in range(31)] == [302] * 30 + [429]
 
 
 @pytest.mark.parametrize("path", ["/accounts/signup/", "/accounts/password/reset/"])
