@@ -76,7 +76,7 @@ def test_staff_of_another_tenant_see_and_change_nothing(stranger, hidden, regist
 
 def test_the_overview_counts_only_the_own_tenant(stranger, hidden):
     counts = {opts.model: count for opts, count in stranger.get("/admin/").context["counts"]}
-    assert counts == {Conversation: 0, Agent: 1, Provider: 0, User: 1}
+    assert counts == {Conversation: 0, Agent: 1, Provider: 0, ChatModel: 0, User: 1, ApiToken: 0}
 
 
 def test_staff_cannot_point_a_new_row_at_another_tenant(stranger, hidden):
