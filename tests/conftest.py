@@ -7,7 +7,7 @@ from django.core.cache import cache
 
 from chatapp.accounts import users
 from chatapp.agents import defaults
-from chatapp.engine import agent
+from chatapp.engine import requests
 from chatapp.models import Agent
 from chatapp.runs import service
 from tests.support import tools
@@ -73,7 +73,7 @@ def outsider(db):
 def endpoint(settings, model, monkeypatch):
     """The scripted model as the default model, with the test tools on offer."""
     settings.MODEL_BASE_URL, settings.MODEL_NAME = model.url, NAME
-    monkeypatch.setattr(agent, "RETRY_DELAYS", (0.01, 0.01, 0.01))
+    monkeypatch.setattr(requests, "RETRY_DELAYS", (0.01, 0.01, 0.01))
     with tools.offered(settings):
         yield model
 

@@ -52,7 +52,7 @@ class RunFilter(ChoiceFilter):
         ]
 
     def narrow(self, rows: Rows, value: str) -> Rows:
-        runs = Run.objects.filter(conversation=OuterRef("pk"))
+        runs = Run.objects.filter(conversation=OuterRef("pk"), parent=None)
         return rows.filter(
             Exists(runs.filter(finished_seq=None) if value == "unfinished" else runs.filter(status=value))
         )

@@ -74,7 +74,7 @@ class ConversationAdmin(ConsoleAdmin[Conversation]):
         return False
 
     def get_queryset(self, request: HttpRequest) -> Rows:
-        own = Run.objects.filter(conversation=OuterRef("pk"))
+        own = Run.objects.filter(conversation=OuterRef("pk"), parent=None)
         current = own.order_by(F("finished_seq").desc(nulls_first=True), "seq").values("status")[:1]
         rows = super().get_queryset(request).defer("instructions")
         return rows.annotate(run_status=Subquery(current))

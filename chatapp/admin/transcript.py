@@ -27,7 +27,7 @@ class TimedRun:
 class Transcript:
     snapshot: snapshots.Snapshot
     turns: list[turns.Turn]
-    waiting: list[MessageRecord]
+    waiting: list[tuple[MessageRecord, bool]]
     runs: list[TimedRun]
     """Those of the turns on this page."""
     sessions: list[Session]
@@ -44,5 +44,5 @@ class Transcript:
             waiting=turns.waiting(snapshot),
             runs=[TimedRun.of(run) for run in runs],
             sessions=list(conversation.sessions.select_related("agent").order_by("-seq")[:SESSIONS_SHOWN]),
-            is_active=conversation.runs.filter(finished_seq=None).exists(),
+            is_active=conversation.runs.unfinished().exists(),
         )

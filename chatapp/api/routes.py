@@ -5,13 +5,14 @@ from typing import Annotated
 from django.http import HttpRequest, HttpResponse
 from ninja import Query, Router
 
+from chatapp.api import context
 from chatapp.api.responses import success
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries, snapshots
 from chatapp.conversations.actions import Changes
 from chatapp.models import User
 from chatapp.runs import actions as runs
-from chatapp.sockets.requests import NewMessage, Request
+from chatapp.sockets.requests import NewMessage, Request, Verdict
 
 router = Router()
 
@@ -29,6 +30,7 @@ class NewConversation(Request):
 
 class ConversationChanges(NewConversation):
     archived: bool | None = None
+    always_approved: list[str] | None = None
 
 
 _NOTHING_CHOSEN = NewConversation()
@@ -36,7 +38,10 @@ _NOTHING_CHOSEN = NewConversation()
 
 @router.post("/conversations")
 def create_conversation(request: Call, body: NewConversation = _NOTHING_CHOSEN) -> HttpResponse:
-    conversation = conversations.create(request.auth, Changes(**dict(body)))
+    body = context.fill_in(body, request.headers)
+    conversation = conversations.create(
+        request.auth, Changes(**dict(body)), is_eval=context.is_eval(request.headers)
+    )
     return success(snapshots.take(conversation.id), 201)
 
 
@@ -48,7 +53,8 @@ def list_conversations(
     cursor: str | None = None,
     limit: Annotated[int, Query(ge=1, le=queries.MOST_PER_PAGE)] = queries.PAGE,
 ) -> HttpResponse:
-    return success(queries.recent(request.auth, search=q, archived=archived, cursor=cursor, limit=limit))
+    page = queries.recent(request.auth, search=q, archived=archived, evals=True, cursor=cursor, limit=limit)
+    return success(page)
 
 
 @router.get("/conversations/{conversation_id}")
@@ -65,6 +71,7 @@ def get_conversation(
 @router.patch("/conversations/{conversation_id}")
 def update_conversation(request: Call, conversation_id: str, body: ConversationChanges) -> HttpResponse:
     conversation = queries.find(request.auth, conversation_id)
+    body = context.fill_in(body, request.headers)
     conversations.update(conversation.id, Changes(**dict(body)))
     return success(snapshots.take(conversation.id))
 
@@ -84,12 +91,23 @@ def clear_history(request: Call, conversation_id: str) -> HttpResponse:
 
 @router.post("/conversations/{conversation_id}/messages")
 def send_message(request: Call, conversation_id: str, body: NewMessage) -> HttpResponse:
+    body = context.fill_in(body, request.headers)
     return success(runs.send(request.auth, body.question(conversation_id)).public(), 202)
 
 
 @router.post("/runs/{run_id}/cancel")
 def cancel_run(request: Call, run_id: str) -> HttpResponse:
     return success({"status": runs.cancel(request.auth, run_id)})
+
+
+@router.post("/runs/{run_id}/steer")
+def steer_run(request: Call, run_id: str) -> HttpResponse:
+    return success({"status": runs.steer(request.auth, run_id)})
+
+
+@router.post("/approvals/{tool_execution_id}")
+def approve(request: Call, tool_execution_id: str, body: Verdict) -> HttpResponse:
+    return success(body.apply(request.auth, tool_execution_id))
 
 
 @router.post("/runs/{run_id}/retry")

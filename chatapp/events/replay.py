@@ -1,10 +1,12 @@
 """Reading the log."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import Any
 from uuid import UUID
 
 import orjson
+from django.db.models import Func, IntegerField
 
 from chatapp.core.errors import NotFound
 from chatapp.events.records import MessageRecord
@@ -13,16 +15,34 @@ from chatapp.models import Conversation, Event, Message
 
 NO_SUCH_CONVERSATION = "There is no such conversation."
 PAGE = 200
+PAGE_BYTES = 2**20
+_FIELD_OF = {"message_chunk": "content", "thinking_chunk": "thinking"}
 
 
 class Pruned(Exception):
     """The log no longer goes back as far as the cursor. Start again from a snapshot."""
 
 
+class _Bytes(Func):
+    """Unlike a text's length in characters, this is known without reading it."""
+
+    function = "OCTET_LENGTH"
+    output_field = IntegerField()
+
+    def as_sqlite(self, compiler: Any, connection: Any, **context: Any) -> Any:
+        if connection.Database.sqlite_version_info < (3, 43):
+            context["template"] = "LENGTH(CAST(%(expressions)s AS BLOB))"
+        return self.as_sql(compiler, connection, **context)
+
+
 def read(conversation_id: UUID, after: int) -> list[Entry]:
-    """Up to `PAGE` entries that follow the cursor."""
+    """The entries that follow the cursor: up to `PAGE`, or up to the one that reaches `PAGE_BYTES`."""
     later = Event.objects.filter(conversation=conversation_id, seq__gt=after).order_by("seq")
-    entries = [Entry(conversation_id, *row) for row in later.values_list("seq", "frame")[:PAGE]]
+    count = total = 0
+    for size in later.values_list(_Bytes("frame"), flat=True)[:PAGE]:
+        if total < PAGE_BYTES:
+            count, total = count + 1, total + size
+    entries = [Entry(conversation_id, *row) for row in later.values_list("seq", "frame")[:count]]
     if entries and entries[0].seq == after + 1:
         return entries
     pruned_seq = Conversation.objects.filter(pk=conversation_id).values_list("pruned_seq", flat=True).first()
@@ -33,20 +53,24 @@ def read(conversation_id: UUID, after: int) -> list[Entry]:
     return []
 
 
+def is_full(page: Sequence[Entry]) -> bool:
+    """Whether `read` stopped at a limit, so that more may follow."""
+    return len(page) == PAGE or sum(len(entry.frame.encode()) for entry in page) >= PAGE_BYTES
+
+
 def with_streamed_text(rows: Iterable[Message]) -> list[MessageRecord]:
-    """The messages, those that are still streaming with the text that the log holds so far."""
-    return [
-        _streamed(row) if row.role == "assistant" and row.status == "streaming" else MessageRecord.of(row)
-        for row in rows
-    ]
+    """Messages of one conversation, those that are still streaming with the text that the log holds."""
+    rows = list(rows)
+    texts = _streamed([row for row in rows if row.role == "assistant" and row.status == "streaming"])
+    return [replace(m, **texts[m.id]) if m.id in texts else m for m in map(MessageRecord.of, rows)]
 
 
-def _streamed(row: Message) -> MessageRecord:
-    parts: dict[str, list[str]] = {"message_chunk": [], "thinking_chunk": []}
-    message_id = str(row.id)
-    since = Event.objects.filter(conversation=row.conversation_id, seq__gte=row.seq).order_by("seq")
-    for event in map(orjson.loads, since.values_list("frame", flat=True)):
-        if event["type"] in parts and event["message_id"] == message_id:
-            parts[event["type"]].append(event["content"])
-    content, thinking = "".join(parts["message_chunk"]), "".join(parts["thinking_chunk"])
-    return replace(MessageRecord.of(row), content=content, thinking=thinking)
+def _streamed(rows: list[Message]) -> dict[UUID, dict[str, Any]]:
+    if not rows:
+        return {}
+    parts: dict[str, dict[str, list[str]]] = {str(row.id): {"content": [], "thinking": []} for row in rows}
+    since = Event.objects.filter(conversation=rows[0].conversation_id, seq__gte=min(row.seq for row in rows))
+    for event in map(orjson.loads, since.order_by("seq").values_list("frame", flat=True)):
+        if (field := _FIELD_OF.get(event["type"])) and event["message_id"] in parts:
+            parts[event["message_id"]][field].append(event["content"])
+    return {UUID(id): {field: "".join(text) for field, text in own.items()} for id, own in parts.items()}

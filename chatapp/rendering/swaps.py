@@ -15,6 +15,15 @@ def append(element_id: str, html: str, depth: int = 0) -> str:
     return _partial("append", element_id, html, f' data-depth="{depth}"' if depth else "")
 
 
+def append_to_turn(element_id: str, html: str) -> str:
+    """Add `html` to the end of the turn that holds the element."""
+    return _partial("append", element_id, html, ' data-closest=".turn"')
+
+
+def after(element_id: str, html: str) -> str:
+    return _partial("after", element_id, html)
+
+
 def erase(element_id: str, count: int) -> str:
     """Take the last `count` things out of the element: UTF-16 units of text, and elements once empty."""
     return _partial("erase", element_id, "", f' data-count="{count}"')

@@ -1,28 +1,47 @@
 """A snapshot arranged as the page shows it: turns, each a question with the runs that answered it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.utils.safestring import SafeString
 
 from chatapp.conversations.snapshots import Snapshot
-from chatapp.events.records import MessageRecord, RunRecord
+from chatapp.engine.messages import COUNCIL_TURN, Summary
+from chatapp.events.records import ApprovalRecord, MessageRecord, RunRecord
 from chatapp.rendering.markdown import render
 
 TURNS_AT_ONCE = 20
+_NO_SUMMARY = Summary()
 
 
-@dataclass(frozen=True)
+@dataclass
 class Shown:
     message: MessageRecord
     html: SafeString | None = None
+    member: "Answer | None" = None
+    """The run that this call asked for."""
+    approval: ApprovalRecord | None = None
+    """While it is open."""
+    opens_round: bool = False
 
 
-@dataclass(frozen=True)
+@dataclass
 class Answer:
     run: RunRecord
     steps: list[Shown] = field(default_factory=list)
+
+    def add(self, step: Shown) -> Shown:
+        same_step = self.steps and self.steps[-1].message.step_id == step.message.step_id
+        step.opens_round = step.message.tool_name == COUNCIL_TURN and not same_step
+        self.steps.append(step)
+        return step
+
+    def with_members(self) -> Iterator["Answer"]:
+        yield self
+        for step in self.steps:
+            if step.member:
+                yield from step.member.with_members()
 
 
 @dataclass
@@ -31,6 +50,10 @@ class Turn:
     answers: list[Answer] = field(default_factory=list)
     cleared: bool = False
     """Whether the history was cleared after it."""
+    summary: str = ""
+    """Of all up to here."""
+    left_out: bool = False
+    """Whether turns up to here were left out, for want of a summary."""
 
 
 def whole(message: MessageRecord) -> SafeString:
@@ -38,11 +61,13 @@ def whole(message: MessageRecord) -> SafeString:
 
 
 def questions(snapshot: Snapshot) -> list[MessageRecord]:
-    return [m for m in snapshot.messages if m.role == "user" and m.status != "queued"]
+    return [m for m in snapshot.messages if m.role == "user" and m.status != "queued" and not m.steered]
 
 
-def waiting(snapshot: Snapshot) -> list[MessageRecord]:
-    return [message for message in snapshot.messages if message.status == "queued"]
+def waiting(snapshot: Snapshot) -> list[tuple[MessageRecord, bool]]:
+    """Each with whether it is to be handed to the active run."""
+    steering = {run.id for run in snapshot.runs if run.steering}
+    return [(m, m.run_id in steering) for m in snapshot.messages if m.status == "queued"]
 
 
 def active_run(snapshot: Snapshot) -> UUID | None:
@@ -54,16 +79,28 @@ def arrange(
 ) -> list[Turn]:
     """The turns after the first `skip`. `draw` turns an assistant's text into HTML."""
     turns = {question.id: Turn(question) for question in questions(snapshot)[skip:]}
+    asked = {run.question_id: Answer(run) for run in snapshot.runs if run.parent_run_id}
     answers = {run.id: Answer(run) for run in snapshot.runs if run.question_id in turns}
     for answer in answers.values():
         turns[answer.run.question_id].answers.append(answer)
-    cleared_after = set(snapshot.cleared_after)
+    approvals = {approval.tool_execution_id: approval for approval in snapshot.approvals}
     for message in snapshot.messages:
         if message.run_id is None or message.run_id not in answers:
             continue
         answer = answers[message.run_id]
-        if message.role != "user":
-            answer.steps.append(Shown(message, draw(message) if message.role == "assistant" else None))
-        if message.id in cleared_after:
-            turns[answer.run.question_id].cleared = True
+        if message.id not in turns:
+            html = draw(message) if message.role == "assistant" else None
+            answer.add(Shown(message, html, asked.get(message.id), approvals.get(message.id)))
+        if member := asked.get(message.id):
+            answers[member.run.id] = member
+        if turn := turns.get(answer.run.question_id):
+            _mark(turn, message.id, snapshot)
     return list(turns.values())
+
+
+def _mark(turn: Turn, message_id: UUID, snapshot: Snapshot) -> None:
+    summary = snapshot.summary or _NO_SUMMARY
+    turn.cleared |= message_id in snapshot.cleared_after
+    turn.left_out |= message_id == summary.left_out_after_id
+    if message_id == summary.after_message_id:
+        turn.summary = summary.text

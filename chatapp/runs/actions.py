@@ -22,7 +22,7 @@ from chatapp.events.types import MessageComplete, MessageQueued, RunQueued
 from chatapp.models import Conversation, Run, User, encryption
 from chatapp.models.transactions import writing
 from chatapp.runs import dispatch, ending, steering
-from chatapp.tools.mcp import headers
+from chatapp.tools import catalogue
 
 _NO_SUCH_RUN = "There is no such run."
 _TITLE_CHARS = 60
@@ -63,7 +63,7 @@ class Receipt:
 
 def send(user: User, question: Question) -> Receipt:
     """Store a message and the run that will answer it. A repeated `client_id` gets the first receipt."""
-    question = _checked(question)
+    question = _checked(user, question)
     try:
         with writing():
             return _store(user, question)
@@ -130,18 +130,19 @@ def delete_conversation(conversation_id: UUID) -> None:
         transaction.on_commit(partial(hub.announce_deletion_from_thread, conversation_id))
 
 
-def _checked(question: Question) -> Question:
+def _checked(user: User, question: Question) -> Question:
     if (length := len(question.content)) > limits.MESSAGE_CHARS:
         raise TooLarge(f"A message holds up to {limits.MESSAGE_CHARS:,} characters, and this has {length:,}.")
     if not question.content.strip():
         raise Invalid("content: the message is empty.")
     if len(question.client_id or "") > limits.NAME_CHARS:
         raise Invalid(f"client_id: holds up to {limits.NAME_CHARS} characters.")
+    headers = question.mcp_headers
     return replace(
         question,
         content=clean(question.content),
         client_id=clean(question.client_id or "") or None,
-        mcp_headers=None if question.mcp_headers is None else headers.validate(question.mcp_headers),
+        mcp_headers=None if headers is None else catalogue.check_mcp_headers(user.tenant_id, headers),
     )
 
 

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncGenerator, Callable, Coroutine, Mapping
 from contextlib import aclosing, suppress
+from functools import partial
 from typing import Any, TypeVar
 from uuid import UUID
 
@@ -25,11 +26,13 @@ T = TypeVar("T")
 
 RECHECK_SECONDS = 30.0
 _PARSED_ON_THE_LOOP = 100_000
-_CLOSE_CODES = {"unauthorized": 4401, "forbidden": 4403}
+_CLOSE_CODES = {"unauthorized": 4401, "forbidden": 4403, "invalid": 4422}
 
 
 class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
     """A door gives it `authenticate` and `feed`."""
+
+    is_eval = False
 
     def __init__(self) -> None:
         super().__init__()
@@ -67,14 +70,15 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
         if self._closed:
             return
         async with self._turn:
-            frame: dict[str, Any] = {}
+            echo: dict[str, object] = {}
             try:
                 frame = await self.read(text_data)
+                echo = requests.echo(frame)
                 reply = {"type": "ok", **await self.serve(frame)}
             except Exception as failure:
-                await self.refuse(explain(failure), _echo(frame))
+                await self.refuse(explain(failure), echo)
             else:
-                await self.send(jsontext.dump(reply | _echo(frame)))
+                await self.send(jsontext.dump(reply | echo))
 
     async def read(self, text: str | None) -> dict[str, Any]:
         if text is None:
@@ -85,16 +89,23 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
             return await asyncio.to_thread(jsontext.parse_object, text)
         return jsontext.parse_object(text)
 
+    def parse(self, frame: dict[str, Any]) -> requests.Request:
+        return requests.parse(frame)
+
     async def serve(self, frame: dict[str, Any]) -> dict[str, object]:
         """Returns what the `ok` carries."""
-        match request := requests.parse(frame):
+        match request := self.parse(frame):
             case requests.Send():
-                question = request.question(request.conversation_id)
+                question = request.question(request.conversation_id, is_eval=self.is_eval)
                 return self._follow_up(await self._as_caller(lambda user: actions.send(user, question)))
             case requests.Retry(run_id=run_id):
                 return self._follow_up(await self._as_caller(lambda user: actions.retry(user, run_id)))
             case requests.Cancel(run_id=run_id):
                 return {"status": await self._as_caller(lambda user: actions.cancel(user, run_id))}
+            case requests.Steer(run_id=run_id):
+                return {"status": await self._as_caller(lambda user: actions.steer(user, run_id))}
+            case requests.Approve(tool_execution_id=call_id):
+                return await self._as_caller(partial(request.apply, call_id=call_id))
             case requests.Subscribe(conversation_id=wanted, after=after):
                 found = await self._as_caller(lambda user: queries.find_to_follow(user, wanted, after))
                 if found not in self._subscriptions and len(self._subscriptions) >= limits.SUBSCRIPTIONS:
@@ -175,7 +186,3 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
                 await self.turn_away(error)
             except DatabaseFailure as error:
                 logger.warning("A socket's credentials cannot be checked: %s", error)
-
-
-def _echo(frame: Mapping[str, object]) -> dict[str, object]:
-    return {"id": frame["id"]} if "id" in frame else {}

@@ -3,16 +3,28 @@
 from typing import Annotated, Any
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
+from chatapp.core import limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import shorten
 from chatapp.core.validation import describe
+from chatapp.models import User
+from chatapp.runs import approvals
 from chatapp.runs.actions import Question
 
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _refuse_the_first_unknown_field(cls, fields: object) -> object:
+        """Pydantic would build an error for each of them. It lets `Invalid` through."""
+        for name in fields if isinstance(fields, dict) else ():
+            if name not in cls.model_fields:
+                raise Invalid(f"{shorten(name, 80)}: there is no such field.")
+        return fields
 
 
 class NewMessage(Request):
@@ -24,8 +36,10 @@ class NewMessage(Request):
     instructions: str | None = None
     attachments: list[Any] | None = None
     tools: list[Any] | None = None
+    steer: bool | None = None
+    mcp_headers: Annotated[dict[str, Any] | None, Field(repr=False)] = None
 
-    def question(self, conversation_id: str | UUID | None) -> Question:
+    def question(self, conversation_id: str | UUID | None, *, is_eval: bool = False) -> Question:
         for field in ("attachments", "tools"):
             if getattr(self, field):
                 raise Invalid(f"{field}: not supported in this version.")
@@ -37,6 +51,9 @@ class NewMessage(Request):
             model=self.model,
             instructions=self.instructions,
             no_tools=bool(self.no_tools),
+            steer=bool(self.steer),
+            is_eval=is_eval,
+            mcp_headers=self.mcp_headers,
         )
 
 
@@ -61,6 +78,24 @@ class Retry(Request):
     run_id: str
 
 
+class Steer(Request):
+    run_id: str
+
+
+class Verdict(Request):
+    approved: bool
+    reason: str | None = None
+    always: bool | None = None
+
+    def apply(self, user: User, call_id: str) -> dict[str, object]:
+        reason, always = self.reason or "", bool(self.always)
+        return {"approved": approvals.decide(user, call_id, self.approved, reason=reason, always=always)}
+
+
+class Approve(Verdict):
+    tool_execution_id: str
+
+
 class Ping(Request):
     pass
 
@@ -70,8 +105,17 @@ class Auth(Request):
 
 
 _BY_TYPE: dict[str, type[Request]] = {
-    kind.__name__.lower(): kind for kind in (Auth, Send, Subscribe, Unsubscribe, Cancel, Retry, Ping)
+    kind.__name__.lower(): kind for kind in (Auth, Send, Subscribe, Unsubscribe, Cancel, Retry, Steer, Approve, Ping)
 }
+
+
+def echo(frame: dict[str, Any]) -> dict[str, object]:
+    """What the reply repeats."""
+    if "id" not in frame:
+        return {}
+    if isinstance(frame["id"], list | dict) or len(str(frame["id"])) > limits.NAME_CHARS:
+        raise Invalid(f"id: must be a string or a number of up to {limits.NAME_CHARS} characters.")
+    return {"id": frame["id"]}
 
 
 def parse(frame: dict[str, Any]) -> Request:

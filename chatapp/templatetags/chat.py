@@ -1,6 +1,7 @@
 """Filters and tags for the chat page's and the console's templates."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -11,8 +12,17 @@ from django.utils.safestring import SafeString
 
 from chatapp.core import jsontext
 from chatapp.core.text import shorten
+from chatapp.engine.rounds import DENIED
+from chatapp.events.records import MessageRecord
+from chatapp.rendering import markdown, structured
 
 register = template.Library()
+
+# They reorder or hide text, and so could make arguments read as something else to whoever approves them.
+_DECEPTIVE = re.compile("[\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
+
+register.filter("markdown", markdown.render)
+register.filter("table", structured.table)
 
 
 @register.simple_tag
@@ -33,10 +43,30 @@ def gist(arguments: Mapping[str, Any]) -> str:
 
 
 @register.filter
-def indented(arguments: Mapping[str, Any]) -> str:
-    return json.dumps(arguments, indent=2, ensure_ascii=False)
+def indented(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
+@register.filter
+def spelt_out(arguments: Mapping[str, Any]) -> list[tuple[str, str]]:
+    """Each argument's name and value. A string is shown as it is, so that code can be read."""
+    return [(_overt(k), _overt(v if isinstance(v, str) and v else indented(v))) for k, v in arguments.items()]
+
+
+@register.filter
+def was_denied(call: MessageRecord) -> bool:
+    return call.content.startswith(DENIED)
+
+
+@register.filter
+def named(label: str, names: Mapping[str, str]) -> str:
+    return names[label]
 
 
 @register.filter
 def megabytes(size: int) -> str:
     return f"{size / 1e6:,.0f}"
+
+
+def _overt(text: str) -> str:
+    return _DECEPTIVE.sub(lambda found: ascii(found[0]).strip("'"), text)

@@ -1,21 +1,26 @@
 """The chat page and the partials that it fetches."""
 
+from hashlib import sha256
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from chatapp.agents import chat_models
+from chatapp.agents import chat_models, readiness
 from chatapp.agents import queries as agents
 from chatapp.conversations import queries, snapshots
 from chatapp.core.errors import Invalid, RateLimited, TooLarge
 from chatapp.core.text import clean
 from chatapp.models import Agent, Conversation, Provider
+from chatapp.providers.builtin import Status
 from chatapp.rendering import turns
 from chatapp.runs import actions, service
 from chatapp.web.access import Visit, signed_in
+
+_OFF = Status("failed", reason="None is configured, and the built-in one is off.")
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -55,7 +60,9 @@ def older(request: Visit, conversation_id: UUID) -> HttpResponse:
 @signed_in
 def empty(request: Visit) -> HttpResponse:
     """The empty state, for another agent."""
-    return render(request, "chat/empty.html", {"agent": _chosen_agent(request)})
+    agent = _chosen_agent(request)
+    context = {"agent": agent, "lacking": readiness.lacking(agent), "is_staff": request.user.is_staff}
+    return render(request, "chat/empty.html", context)
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -66,7 +73,10 @@ def model(request: Visit) -> HttpResponse:
     conversation = queries.find(request.user, wanted) if wanted else None
     if request.method == "POST":
         service.restart_builtin()
-    return render(request, "chat/model.html", _model(request, _chosen_agent(request), conversation))
+    context = _model(request, _chosen_agent(request), conversation)
+    if request.GET.get("shown") == context["model_digest"]:
+        return HttpResponse(status=204)  # A swap would take the focus off its buttons.
+    return render(request, "chat/model.html", context)
 
 
 def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
@@ -85,17 +95,25 @@ def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
             "active_run": turns.active_run(snapshot),
         }
     agent = next((agent for agent in choices if agent.name == name), choices[0])
+    if not context.get("turns"):
+        context["lacking"] = readiness.lacking(agent)
     return context | _model(request, agent, conversation)
 
 
 def _model(request: Visit, agent: Agent, conversation: Conversation | None) -> dict[str, Any]:
     chosen = (conversation.model_id if conversation else None) or agent.model_id
     answering = chat_models.resolve(request.user.tenant_id, chosen)
+    is_off = settings.LOCAL_MODEL == "off"
+    builtin = None
+    if answering.provider.kind == Provider.Kind.BUILT_IN:
+        builtin = _OFF if is_off else service.builtin_status()
     return {
         "agent": agent,
         "conversation_id": conversation.id if conversation else "",
         "model": answering,
-        "builtin": service.builtin_status() if answering.provider.kind == Provider.Kind.BUILT_IN else None,
+        "builtin": builtin,
+        "builtin_is_off": is_off,
+        "model_digest": sha256(ascii((agent.name, answering.name, builtin)).encode()).hexdigest()[:16],
         "is_staff": request.user.is_staff,
     }
 

@@ -1,29 +1,19 @@
 """Keeps one open page in step with a conversation, through the same partials that drew it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
-from html import escape
+from dataclasses import replace
 from typing import Any, assert_never
 from uuid import UUID
 
 from django.template.loader import render_to_string
-from django.utils.safestring import SafeString
 
 from chatapp.conversations.snapshots import Snapshot
+from chatapp.engine.messages import Summary
 from chatapp.events import messages, types
 from chatapp.events.records import MessageRecord, RunRecord
 from chatapp.rendering import swaps, turns
-from chatapp.rendering.stream import MarkdownStream
-from chatapp.rendering.turns import Answer, Shown, Turn
-
-
-@dataclass
-class _Writing:
-    """An assistant's message that is still streaming."""
-
-    element_id: str
-    text: MarkdownStream
-    has_thinking: bool
+from chatapp.rendering.turns import Answer, Turn
+from chatapp.web.steps import LiveSteps
 
 
 class LivePage:
@@ -31,9 +21,8 @@ class LivePage:
         self._snapshot = snapshot
         self._is_staff = is_staff
         self._answers = {run.id: Answer(run) for run in snapshot.runs if run.finished_seq is None}
-        self._waiting = {message.id for message in turns.waiting(snapshot)}
-        self._writing: dict[UUID, _Writing] = {}
-        self._calls: dict[UUID, MessageRecord] = {}
+        self._waiting = {message.run_id: message for message, _ in turns.waiting(snapshot)}
+        self._steps = LiveSteps(self._render)
 
     def catch_up(self, cursor: int) -> str:
         """Redraw the turns that have changed since the page's cursor, and leave the reader's place alone."""
@@ -41,18 +30,17 @@ class LivePage:
         if cursor == snapshot.seq and not self._answers:
             return ""
         skip = self._settled_turns(cursor)
-        changed = turns.arrange(snapshot, skip=skip, draw=self._draw)
-        for answer in (answer for turn in changed for answer in turn.answers):
+        changed = turns.arrange(snapshot, skip=skip, draw=self._steps.draw)
+        for answer in (each for turn in changed for root in turn.answers for each in root.with_members()):
             if answer.run.id in self._answers:
                 self._answers[answer.run.id] = answer
-                self._calls |= {
-                    s.message.id: s.message for s in answer.steps if s.message.tool_status == "running"
-                }
+                self._steps.adopt(answer)
         if skip:
             parts = [swaps.remove(f"turn-{turn.question.id}") for turn in changed]
             parts.append(swaps.append("thread", self._render("turns", turns=changed)))
         else:
             parts = [swaps.fill("thread", self._render("turns", turns=changed, before=snapshot.before))]
+        parts += self._summary(snapshot.summary or Summary())
         parts.append(swaps.fill("queue", self._render("queue", waiting=turns.waiting(snapshot))))
         return "".join([*parts, self._controls(), *self._heading(snapshot), _cursor(snapshot.seq)])
 
@@ -60,7 +48,7 @@ class LivePage:
         parts: list[str] = []
         for entry in entries:
             if isinstance(event := entry.event, types.Chunk):
-                parts.append(self._chunk(event))
+                parts.append(self._steps.chunk(self._answers[event.run_id], event))
             else:
                 # Chunks need no cursor: a turn that is unfinished is always redrawn.
                 parts += [*self._partials(event), _cursor(entry.seq)]
@@ -74,107 +62,91 @@ class LivePage:
         # The last settled turn may since have got its mark of a cleared history.
         return max(settled - 1, 0) if self._snapshot.cleared_after else settled
 
-    def _draw(self, message: MessageRecord) -> SafeString:
-        if message.status != "streaming":
-            return turns.whole(message)
-        element_id = f"m-{message.id}"
-        stream = MarkdownStream(f"{element_id}-text", message.content)
-        self._writing[message.id] = _Writing(element_id, stream, bool(message.thinking))
-        return stream.html
-
-    def _chunk(self, chunk: types.Chunk) -> str:
-        if chunk.opens:
-            field: dict[str, Any] = {
-                "content" if chunk.type == "message_chunk" else "thinking": chunk.content
-            }
-            message = replace(messages.opened(chunk, chunk.opens), **field)
-            return self._add_step(Shown(message, self._draw(message)), chunk.run_id)
-        writing = self._writing[chunk.message_id]
-        if chunk.type == "message_chunk":
-            return writing.text.feed(chunk.content)
-        if writing.has_thinking:
-            return swaps.append(f"{writing.element_id}-thoughts", escape(chunk.content))
-        writing.has_thinking = True
-        thinking = self._render("thinking", message={"id": chunk.message_id, "thinking": chunk.content})
-        return swaps.fill(f"{writing.element_id}-thinking", thinking)
-
     def _partials(self, event: types.Event) -> Iterator[str]:
         match event:
             case types.Chunk():
-                yield self._chunk(event)
+                yield self._steps.chunk(self._answers[event.run_id], event)
             case types.MessageQueued(message=message):
-                self._answers[event.run_id] = Answer(RunRecord(id=event.run_id, question_id=message.id))
-                self._waiting.add(message.id)
-                yield swaps.append("queue", self._render("queue", waiting=[message]))
+                self._expect(event.run_id, message.id)
+                self._waiting[event.run_id] = message
+                yield swaps.append("queue", self._render("queue", waiting=[(message, False)]))
             case types.MessageComplete(message=MessageRecord(role="user")):
                 yield from self._question(event)
             case types.MessageComplete(message=message):
-                writing = self._writing.pop(message.id)
-                yield writing.text.finish()
-                state = {"data-status": message.status, "data-phase": message.phase or ""}
-                yield swaps.set_attributes(writing.element_id, state)
-                if message.status == "interrupted" or message.truncated:
-                    yield swaps.fill(f"{writing.element_id}-note", self._render("note", message=message))
+                yield from self._steps.complete(message)
             case types.ToolStarted():
-                call = self._calls[event.message_id] = messages.opened(event, event.opens)
-                yield self._add_step(Shown(call), event.run_id)
-            case types.ToolCompleted():
-                yield from self._tool_completed(event)
+                yield self._steps.add(self._answers[event.run_id], messages.opened(event, event.opens))
+            case types.ApprovalRequested() | types.ApprovalResolved() | types.ToolRunning() | types.ToolCompleted():
+                yield from self._steps.change_call(event)
             case types.RunQueued():
-                answer = self._answers[event.run_id] = Answer(
-                    RunRecord(id=event.run_id, question_id=event.question_id)
-                )
+                answer = self._expect(event.run_id, event.question_id)
                 yield swaps.append(f"turn-{event.question_id}", self._render("answer", answer=answer))
                 yield self._controls()
+            case types.RunStarted(parent_message_id=UUID() as call_id):
+                answer = self._expect(event.run_id, call_id, parent_run_id=event.parent_run_id, status="running")
+                yield swaps.fill(f"m-{call_id}-member", self._render("answer", answer=answer))
             case types.RunStarted():
-                yield swaps.set_attributes(f"run-{event.run_id}", {"data-run-status": "running"})
+                yield from self._change_run(event.run_id, status="running")
+            case types.RunState(type="run_steering"):
+                message = self._waiting[event.run_id]
+                yield swaps.replace(f"waiting-{message.id}", self._render("queue", waiting=[(message, True)]))
+            case types.RunState():
+                waits = event.type == "run_waiting"
+                yield from self._change_run(event.run_id, status="waiting" if waits else "running")
             case types.RunNotice():
-                yield self._status(self._answers[event.run_id], notice=event.message)
+                yield from self._change_run(event.run_id, notice=event.message)
+            case types.RunFallback():
+                yield from self._change_run(event.run_id, fallback_model=event.model)
             case types.RunFinished():
-                yield swaps.set_attributes(f"run-{event.run_id}", {"data-run-status": event.status})
-                yield self._status(self._answers.pop(event.run_id), status=event.status, error=event.error)
-                yield self._controls()
+                yield from self._change_run(event.run_id, status=event.status, error=event.error)
+                if not self._answers.pop(event.run_id).run.parent_run_id:
+                    yield self._controls()
             case types.ConversationUpdated():
                 yield from self._heading(event)
+            case types.HistoryCompacted():
+                yield from self._summary(event.summary)
             case types.HistoryCleared():
+                yield from self._summary(Summary())
                 yield swaps.append("thread", self._render("cleared"), depth=1)
             case _:
                 assert_never(event)
 
+    def _expect(self, run_id: UUID, question_id: UUID, **fields: Any) -> Answer:
+        answer = self._answers[run_id] = Answer(RunRecord(id=run_id, question_id=question_id, **fields))
+        return answer
+
     def _question(self, event: types.MessageComplete) -> Iterator[str]:
         question = event.message
-        if question.id in self._waiting:
-            self._waiting.remove(question.id)
+        if self._waiting.pop(event.run_id, None):
             yield swaps.remove(f"waiting-{question.id}")
-        if question.status == "complete":
-            answer = self._answers[event.run_id] = Answer(RunRecord(id=event.run_id, question_id=question.id))
-            yield swaps.append("thread", self._render("turns", turns=[Turn(question, [answer])]))
+        if question.steered and question.run_id:
+            yield self._steps.add(self._answers[question.run_id], question)
+        elif question.status == "complete":
+            turn = Turn(question, [self._expect(event.run_id, question.id)])
+            yield swaps.append("thread", self._render("turns", turns=[turn]))
             yield self._controls()
 
-    def _add_step(self, step: Shown, run_id: UUID) -> str:
-        self._answers[run_id].steps.append(step)
-        return swaps.append(
-            f"run-{run_id}-steps", self._render("message", message=step.message, html=step.html)
-        )
+    def _change_run(self, run_id: UUID, **changes: Any) -> Iterator[str]:
+        answer = self._answers[run_id]
+        starts = (answer.run.status, changes.get("status")) == ("queued", "running")
+        answer.run = replace(answer.run, **changes)
+        if "status" in changes:
+            yield swaps.set_attributes(f"run-{run_id}", {"data-run-status": answer.run.status})
+        if not starts:  # Both look the same.
+            yield swaps.fill(f"run-{run_id}-status", self._render("status", answer=answer))
 
-    def _tool_completed(self, event: types.ToolCompleted) -> Iterator[str]:
-        """The card is changed in place, so that one that the reader has opened stays open."""
-        call = replace(self._calls.pop(event.message_id), **messages.outcome(event))
-        yield swaps.set_attributes(
-            f"m-{call.id}", {"data-status": call.status, "data-tool-status": event.status}
-        )
-        yield swaps.fill(f"m-{call.id}-state", self._render("tool_state", message=call))
-        yield swaps.fill(f"m-{call.id}-result", self._render("tool_result", message=call))
-
-    def _status(self, answer: Answer, **changes: Any) -> str:
-        changed = replace(answer, run=replace(answer.run, **changes))
-        return swaps.fill(f"run-{answer.run.id}-status", self._render("status", answer=changed))
+    def _summary(self, summary: Summary) -> Iterator[str]:
+        yield swaps.remove("summary") + swaps.remove("left-out")
+        if after := summary.after_message_id:
+            yield swaps.append_to_turn(f"m-{after}", self._render("summary", summary=summary.text))
+        if after := summary.left_out_after_id:
+            yield swaps.append_to_turn(f"m-{after}", self._render("left_out"))
 
     def _controls(self) -> str:
         return swaps.fill("controls", self._render("controls", active_run=next(iter(self._answers), None)))
 
     def _heading(self, about: Snapshot | types.ConversationUpdated) -> Iterator[str]:
-        conversation = {"id": self._snapshot.id, "title": about.title}
+        conversation = {"id": self._snapshot.id, "title": about.title, "always_approved": about.always_approved}
         yield swaps.fill("heading", self._render("heading", conversation=conversation))
         yield swaps.set_attributes("chat", {"data-agent": about.agent})
         yield swaps.remove(f"listed-{self._snapshot.id}")

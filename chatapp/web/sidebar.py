@@ -60,5 +60,15 @@ def clear(request: Visit, conversation_id: UUID) -> HttpResponse:
     return HttpResponse()
 
 
+@_dialog
+@signed_in
+def trusted(request: Visit, conversation_id: UUID) -> HttpResponse:
+    conversation = queries.find(request.user, conversation_id)
+    if request.method != "POST":
+        return render(request, "chat/trusted.html", {"conversation": conversation})
+    actions.update(conversation.id, actions.Changes(always_approved=[]))
+    return HttpResponse()
+
+
 def _is_open(request: Visit, conversation: Conversation) -> bool:
     return str(conversation.id) in (request.htmx.current_url or "")

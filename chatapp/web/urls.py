@@ -10,6 +10,7 @@ urlpatterns = [
     path("c/<uuid:conversation_id>/rename/", sidebar.rename, name="rename"),
     path("c/<uuid:conversation_id>/delete/", sidebar.delete, name="delete"),
     path("c/<uuid:conversation_id>/clear/", sidebar.clear, name="clear"),
+    path("c/<uuid:conversation_id>/trusted/", sidebar.trusted, name="trusted"),
     path("partials/conversations/", sidebar.more, name="more"),
     path("partials/empty/", chat.empty, name="empty"),
     path("partials/model/", chat.model, name="model"),

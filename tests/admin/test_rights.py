@@ -101,7 +101,8 @@ def test_staff_of_another_tenant_see_and_change_nothing(stranger, hidden, regist
 
 def test_the_overview_counts_only_the_own_tenant(stranger, hidden):
     counts = {opts.model: count for opts, count in stranger.get("/admin/").context["counts"]}
-    assert counts == {Conversation: 0, Agent: len(defaults.shipped()), Provider: 0, User: 1}
+    agents = len(defaults.shipped())
+    assert counts == {Conversation: 0, Agent: agents, Provider: 0, ChatModel: 0, User: 1, ApiToken: 0}
 
 
 def test_staff_cannot_point_a_new_row_at_another_tenant(stranger, hidden):

@@ -3,8 +3,8 @@
 import copy
 
 _BLANK = dict.fromkeys(
-    ["phase", "tool_name", "tool_execution_id", "tool_arguments", "tool_status", "duration_ms"]
-) | {"content": "", "thinking": "", "truncated": False, "status": "streaming"}
+    ["phase", "tool_name", "tool_execution_id", "tool_arguments", "tool_status", "duration_ms", "output"]
+) | {"steered": False, "images": [], "content": "", "thinking": "", "truncated": False, "status": "streaming"}
 
 
 class Replica:
@@ -53,24 +53,58 @@ class Replica:
 
     def _tool_completed(self, event):
         message = self._message(event["message_id"])
-        assert message["tool_status"] == "running", "a call ended twice"
+        assert message["tool_status"] in ("waiting", "running"), "a call ended twice"
+        assert message["id"] not in [a["tool_execution_id"] for a in self.state["approvals"]]
         message.update(
             status="cancelled" if event["cancelled"] else "complete",
             tool_status=event["status"],
             content=event["tool_output"] if event["status"] == "success" else event["tool_error"],
             truncated=event["truncated"],
             duration_ms=event["duration_ms"],
+            output=event["output"],
+            images=event["images"],
         )
+
+    def _approval_requested(self, event):
+        self._message(event["tool_execution_id"])["tool_status"] = "waiting"
+        fields = "tool_execution_id", "run_id", "tool_name", "tool_arguments", "expires_at"
+        self.state["approvals"].append({name: event[name] for name in fields})
+
+    def _approval_resolved(self, event):
+        approvals = self.state["approvals"]
+        [approval] = [a for a in approvals if a["tool_execution_id"] == event["tool_execution_id"]]
+        approvals.remove(approval)
+
+    def _tool_running(self, event):
+        self._message(event["tool_execution_id"])["tool_status"] = "running"
 
     def _run_queued(self, event):
         self._ensure_run(event["run_id"], event["question_id"])
 
     def _run_started(self, event):
+        if event["parent_run_id"]:
+            self._ensure_run(event["run_id"], event["parent_message_id"])
+            self._run(event)["parent_run_id"] = event["parent_run_id"]
         assert self._run(event)["status"] == "queued", "a run started twice"
         self._run(event).update(status="running", agent=event["agent"], model=event["model"])
 
     def _run_notice(self, event):
         self._run(event)["notice"] = event["message"]
+
+    def _run_waiting(self, event):
+        self._run(event)["status"] = "waiting"
+
+    def _run_resumed(self, event):
+        self._run(event)["status"] = "running"
+
+    def _run_steering(self, event):
+        self._run(event)["steering"] = True
+
+    def _run_fallback(self, event):
+        self._run(event)["fallback_model"] = event["model"]
+
+    def _history_compacted(self, event):
+        self.state["summary"] = event["summary"]
 
     def _run_finished(self, event):
         if run := self._run(event):
@@ -80,11 +114,12 @@ class Replica:
 
     def _conversation_updated(self, event):
         self.state.update(
-            {name: event[name] for name in ("title", "agent", "model", "instructions", "archived")}
+            {name: event[name] for name in ("title", "agent", "model", "instructions", "archived", "always_approved")}
         )
 
     def _history_cleared(self, event):
         self.state["cleared_after"].append(event["after_message_id"])
+        self.state["summary"] = None
 
     def _open(self, event, **fields):
         shared = {name: event[name] for name in ("run_id", "source", "member_name", "parent_message_id")}
@@ -93,14 +128,15 @@ class Replica:
     def _place(self, message):
         messages = self.state["messages"]
         place = sum(m["status"] != "queued" for m in messages)
-        assert message["previous_id"] == (messages[place - 1]["id"] if place else None)
+        before = [m for m in messages[:place] if m["parent_message_id"] == message["parent_message_id"]]
+        assert message["previous_id"] == (before[-1]["id"] if before else None)
         messages.insert(place, message)
 
     def _ensure_run(self, run_id, question_id):
         if not self._run({"run_id": run_id}):
-            unknown = dict.fromkeys(["agent", "model", "notice", "error", "usage", "finished_seq"])
+            unknown = dict.fromkeys(["parent_run_id", "agent", "model", "fallback_model", "notice", "error", "usage", "finished_seq"])
             self.state["runs"].append(
-                {"id": run_id, "question_id": question_id, "status": "queued", **unknown}
+                {"id": run_id, "question_id": question_id, "status": "queued", "steering": False, **unknown}
             )
 
     def _message(self, message_id):
@@ -112,9 +148,11 @@ class Replica:
 
 def replay(final, events):
     """What the whole log makes of the conversation, from nothing."""
-    return Replica(final | {"seq": 0, "messages": [], "runs": [], "cleared_after": []}).apply(*events)
+    empty = {name: [] for name in ("messages", "runs", "approvals", "always_approved", "cleared_after")}
+    return Replica(final | empty | {"seq": 0, "summary": None}).apply(*events)
 
 
-def story(snapshot):
-    """The messages, each as (the phase, or the tool's name, or "user"; the text)."""
-    return [(m["phase"] or m["tool_name"] or m["role"], m["content"]) for m in snapshot["messages"]]
+def story(snapshot, under=None):
+    """The messages at the top or `under` a call, each as (the phase, the tool's name or "user"; the text)."""
+    messages = [m for m in snapshot["messages"] if m["parent_message_id"] == under]
+    return [(m["phase"] or m["tool_name"] or m["role"], m["content"]) for m in messages]

@@ -1,9 +1,12 @@
 // The chat page. The server draws it; these modules only move, type and connect.
 
 import "./swaps.js";
+import "./approvals.js";
 import "./composer.js";
+import "./csrf.js";
 import "./dialogs.js";
 import "./drawer.js";
 import "./heading.js";
+import "./redraws.js";
 import "./runs.js";
 import "./scroll.js";

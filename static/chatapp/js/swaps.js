@@ -1,7 +1,8 @@
 // An htmx extension that applies the partials of chatapp/rendering/swaps.py.
 
 const swaps = {
-  append(target, content, { depth = 0 }) {
+  append(target, content, { depth = 0, closest }) {
+    if (closest) target = target.closest(closest);
     for (let level = 0; level < Number(depth); level++) target = target.lastElementChild;
     if (content.firstChild instanceof Text && target.lastChild instanceof Text) {
       // Unlike setting the text, this leaves a selection where it is.
@@ -22,6 +23,8 @@ const swaps = {
       left -= size;
     }
   },
+
+  after: (target, content) => target.after(content),
 
   replace: (target, content) => target.replaceWith(content),
 
