@@ -97,6 +97,8 @@ def _explain(error: yaml.MarkedYAMLError, lines: list[str]) -> Mistake:
     index = min(error.problem_mark.line if error.problem_mark else 0, len(lines) - 1)
     if re.match(" *\t", lines[index]):
         return Mistake(index + 1, "This line is indented with a tab. YAML needs spaces.")
+    if lines[index].startswith("```"):
+        return Mistake(index + 1, "This line is a Markdown fence, not YAML. Remove it.")
     for near in range(max(index - 1, 0), index + 1):  # The parser may notice only on the next line.
         if re.search("^ *\xa0|:\xa0", lines[near]):
             return Mistake(near + 1, "This line has a no-break space where YAML needs an ordinary one.")

@@ -98,6 +98,7 @@ class _Reader:
         self._id = "id" if self._draft is jsonschema.Draft4Validator else "$id"
         self._paths = {id(value): path for path, value in _values(root, ()) if isinstance(value, dict)}
         self._found: dict[int, dict[str, Any]] = {}
+        self._admitted: set[int] = set()
         self._unfollowed: list[dict[str, Any]] = []
         self._targets: dict[int, dict[str, Any]] = {}
         self._branches: dict[int, int | None] = {}
@@ -110,6 +111,9 @@ class _Reader:
             self._follow(self._unfollowed.pop())
         for schema in self._found.values():
             self._count_branches(schema)
+            # Beside these keywords, jsonschema takes a boolean for a list.
+            if schema.keys() & {"additionalItems", "unevaluatedItems"} and type(schema.get("items")) is bool:
+                schema["items"] = {} if schema["items"] else {"not": {}}
         keywords = {keyword for schema in self._found.values() for keyword in schema}
         # jsonschema would then match the patterns itself, with no time limit.
         if {"unevaluatedProperties", "patternProperties"} <= keywords:
@@ -120,6 +124,9 @@ class _Reader:
         return BadSchema(cause, (*self._paths[id(schema)], *steps))
 
     def _admit(self, schema: dict[str, Any]) -> None:
+        if id(schema) in self._admitted:
+            return
+        self._admitted.add(id(schema))
         meta = self._draft(self._draft.META_SCHEMA, registry=Registry())
         if error := next(iter(meta.iter_errors(schema)), None):
             error = best_match([error])
@@ -168,8 +175,7 @@ class _Reader:
             raise self._fault(schema, f"{shown} points to nothing.{_guess(ref, known)}", "$ref") from None
         if isinstance(target, dict):
             self._targets[id(schema)] = target
-            if id(target) not in self._found:
-                self._admit(target)
+            self._admit(target)  # It may stand under a key that this draft does not check.
         elif not isinstance(target, bool):
             raise self._fault(schema, f"{shown} does not point to a schema.", "$ref")
 

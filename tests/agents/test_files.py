@@ -196,6 +196,7 @@ def test_a_mistake_is_named_with_its_line(read, line, cause):
         ('name: ""', "1: name: It may not be empty"),
         ("name: help desk", "1: name: .*letters, numbers"),
         ("- name: a\n- name: b", '1: Expected one agent, not a list. Put a line "---"'),
+        ("```yaml\nname: a\n```", "1: This line is a Markdown fence"),
         ("name:a", '1: Expected "key: value" pairs'),
         ("name: a\n---\nname: a", '3: The agent "a" is already defined at .*a.yaml:1'),
         ("name: a\ndescription: é".encode() + b"\xe9", "2: The encoding"),

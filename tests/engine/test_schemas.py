@@ -37,6 +37,7 @@ def nested(levels, wrap, core):
     [
         (PERSON, {"name": "Zoë", "x-age": 3, "friends": [{"name": "Al"}, {"name": "Bo"}]}),
         ({}, None),
+        ({"$schema": DRAFT_7, "items": True, "additionalItems": False}, [1]),
         ({"uniqueItems": True}, [1, True, "1", 0, False, None, [], {}, 1.5]),
         ({"uniqueItems": True}, [{"n": n} for n in range(20_000)]),
         ({"$schema": DRAFT_7, "items": [{"type": "string"}]}, ["a", 1]),
@@ -93,6 +94,7 @@ def test_a_problem_is_brief_however_large_the_value():
         ({"$ref": "#/required/x", "required": ["a"]}, "points to nothing"),
         ({"$ref": "#/title", "title": "a"}, "does not point to a schema"),
         ({"items": {"$id": "other.json", "$ref": "#"}}, "At items.$id"),
+        ({"$schema": DRAFT_7, "$ref": "#/$defs/a", "$defs": {"a": {"type": "x"}}}, "At $defs.a.type"),
         ({"$dynamicRef": "#a"}, "not supported"),
         ({"anyOf": [{"$ref": "#"}]}, "leads back here"),
         (doubling(40), "More than 2,000 subschemas"),
