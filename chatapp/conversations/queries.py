@@ -61,7 +61,13 @@ def find_to_follow(user: User, conversation_id: str, after: int | None) -> UUID:
 
 
 def recent(
-    user: User, *, search: str = "", archived: bool = False, evals: bool = False, cursor: str | None = None, limit: int = PAGE
+    user: User,
+    *,
+    search: str = "",
+    archived: bool = False,
+    evals: bool = False,
+    cursor: str | None = None,
+    limit: int = PAGE,
 ) -> Page:
     """The most recently active first."""
     found = Conversation.objects.visible_to(user).filter(archived=archived)

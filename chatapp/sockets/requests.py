@@ -105,7 +105,8 @@ class Auth(Request):
 
 
 _BY_TYPE: dict[str, type[Request]] = {
-    kind.__name__.lower(): kind for kind in (Auth, Send, Subscribe, Unsubscribe, Cancel, Retry, Steer, Approve, Ping)
+    kind.__name__.lower(): kind
+    for kind in (Auth, Send, Subscribe, Unsubscribe, Cancel, Retry, Steer, Approve, Ping)
 }
 
 

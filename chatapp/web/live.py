@@ -76,14 +76,21 @@ class LivePage:
                 yield from self._steps.complete(message)
             case types.ToolStarted():
                 yield self._steps.add(self._answers[event.run_id], messages.opened(event, event.opens))
-            case types.ApprovalRequested() | types.ApprovalResolved() | types.ToolRunning() | types.ToolCompleted():
+            case (
+                types.ApprovalRequested()
+                | types.ApprovalResolved()
+                | types.ToolRunning()
+                | types.ToolCompleted()
+            ):
                 yield from self._steps.change_call(event)
             case types.RunQueued():
                 answer = self._expect(event.run_id, event.question_id)
                 yield swaps.append(f"turn-{event.question_id}", self._render("answer", answer=answer))
                 yield self._controls()
             case types.RunStarted(parent_message_id=UUID() as call_id):
-                answer = self._expect(event.run_id, call_id, parent_run_id=event.parent_run_id, status="running")
+                answer = self._expect(
+                    event.run_id, call_id, parent_run_id=event.parent_run_id, status="running"
+                )
                 yield swaps.fill(f"m-{call_id}-member", self._render("answer", answer=answer))
             case types.RunStarted():
                 yield from self._change_run(event.run_id, status="running")
@@ -146,7 +153,11 @@ class LivePage:
         return swaps.fill("controls", self._render("controls", active_run=next(iter(self._answers), None)))
 
     def _heading(self, about: Snapshot | types.ConversationUpdated) -> Iterator[str]:
-        conversation = {"id": self._snapshot.id, "title": about.title, "always_approved": about.always_approved}
+        conversation = {
+            "id": self._snapshot.id,
+            "title": about.title,
+            "always_approved": about.always_approved,
+        }
         yield swaps.fill("heading", self._render("heading", conversation=conversation))
         yield swaps.set_attributes("chat", {"data-agent": about.agent})
         yield swaps.remove(f"listed-{self._snapshot.id}")

@@ -114,7 +114,10 @@ class Replica:
 
     def _conversation_updated(self, event):
         self.state.update(
-            {name: event[name] for name in ("title", "agent", "model", "instructions", "archived", "always_approved")}
+            {
+                name: event[name]
+                for name in ("title", "agent", "model", "instructions", "archived", "always_approved")
+            }
         )
 
     def _history_cleared(self, event):
@@ -134,7 +137,18 @@ class Replica:
 
     def _ensure_run(self, run_id, question_id):
         if not self._run({"run_id": run_id}):
-            unknown = dict.fromkeys(["parent_run_id", "agent", "model", "fallback_model", "notice", "error", "usage", "finished_seq"])
+            unknown = dict.fromkeys(
+                [
+                    "parent_run_id",
+                    "agent",
+                    "model",
+                    "fallback_model",
+                    "notice",
+                    "error",
+                    "usage",
+                    "finished_seq",
+                ]
+            )
             self.state["runs"].append(
                 {"id": run_id, "question_id": question_id, "status": "queued", "steering": False, **unknown}
             )
