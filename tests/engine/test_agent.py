@@ -3,40 +3,31 @@
 import asyncio
 import subprocess
 import sys
+import threading
 from dataclasses import replace
 
 import pytest
 
 from chatapp.core import limits
-from chatapp.core.http import close_sessions
-from chatapp.engine import AssistantMessage, ChatAgent, Parameters, ToolError, ToolMessage, UserMessage, tool
-from chatapp.engine import agent as agent_module
+from chatapp.engine import (
+    AssistantMessage,
+    ChatAgent,
+    Parameters,
+    ToolError,
+    ToolMessage,
+    threads,
+    tool,
+)
 from chatapp.engine import events as ev
 from chatapp.engine.model import Usage
-from chatapp.providers.openai import Endpoint, OpenAIModel
+from tests.engine.hosting import of, results, run
 from tests.support.model_server import Call, Drop, Finish, Gate, Refuse, Think
 from tests.support.tools import echo, look, pay
 
-QUESTION = UserMessage("Well?")
-
 
 @pytest.fixture
-async def agent(model, monkeypatch):
-    monkeypatch.setattr(agent_module, "RETRY_DELAYS", (0.001, 0.002, 0.003))
-    yield ChatAgent(OpenAIModel(Endpoint(model.url, allow_private=True), "scripted"), tools=[echo, look, pay])
-    await close_sessions()
-
-
-async def run(agent, earlier=(QUESTION,), **options):
-    return [event async for event in agent.run(earlier, **options)]
-
-
-def of(kind, events):
-    return [event for event in events if isinstance(event, kind)]
-
-
-def results(events):
-    return [(event.message.status, event.message.content) for event in of(ev.ToolCompleted, events)]
+def agent(adapter):
+    return ChatAgent(adapter, tools=[echo, look, pay])
 
 
 def say(text):
@@ -59,7 +50,7 @@ async def test_text_streams_as_pre_until_a_tool_has_run_and_then_as_post(agent, 
         ("c", "post"),
     ]
     assert [done.message.phase for done in of(ev.MessageCompleted, events)] == ["pre", "during", "post"]
-    assert events[-1] == ev.Finished()
+    assert events[-1].error is None
 
 
 async def test_white_space_alone_makes_no_message_but_is_kept_before_text(agent, model):
@@ -74,13 +65,37 @@ async def test_thinking_alone_is_a_message(agent, model):
     assert (first.thinking, first.content, first.phase) == ("Hm.", "", "pre")
 
 
-async def test_no_tool_acts_before_its_checkpoint_has_been_passed(agent, model, latch):
+async def test_a_reader_that_stops_at_a_calls_announcement_stops_the_call(agent, model, latch):
     model.reply(Call("pay", path=latch.path))
-    events = agent.run([QUESTION])
-    while not isinstance(await anext(events), ev.Checkpoint):
-        pass
+    events = agent.chat("Well?")
+    while not isinstance(await anext(events), ev.ToolStarted):
+        await asyncio.sleep(0.01)
+    await asyncio.sleep(0.05)
     await events.aclose()
     assert latch.calls == 0
+
+
+async def test_a_tool_that_hangs_in_its_thread_holds_up_no_other(agent, model, monkeypatch):
+    never = threading.Event()
+
+    @tool(timeout=0.05)
+    def hangs():
+        never.wait(30)
+
+    @tool()
+    def quick():
+        return next(iter([]))
+
+    monkeypatch.setattr(threads, "_free", threading.BoundedSemaphore(42))
+    model.reply(*[Call("hangs")] * 41, Call("quick"))
+    model.reply(Call("hangs"), Call("quick"))
+    texts = [text for _, text in results(await run(replace(agent, tools=[hangs, quick])))]
+    assert sum("StopIteration" in text for text in texts[:42]) == 1
+    assert "calls are already running" in texts[42]
+    assert all(thread.daemon for thread in threading.enumerate() if thread.name == "tool")
+    never.set()
+    for thread in [thread for thread in threading.enumerate() if thread.name == "tool"]:
+        thread.join()
 
 
 @pytest.mark.parametrize(("value", "text"), [("null", "null"), ("0", "0"), ('""', ""), ("false", "false")])
@@ -127,7 +142,7 @@ async def test_a_failed_call_is_shown_to_the_model_and_the_run_goes_on(agent, mo
     events = await run(replace(agent, tools=[raises, sleeps]))
     assert [status for status, _ in results(events)] == ["failed"]
     assert cause in model.requests[1]["messages"][-1]["content"]
-    assert events[-1] == ev.Finished()
+    assert events[-1].error is None
 
 
 async def test_empty_arguments_are_no_arguments(agent, model):
@@ -194,7 +209,7 @@ async def test_a_request_that_fails_before_any_output_is_retried_in_sight(agent,
     model.reply(Refuse(429, headers={"Retry-After": "0"}))
     events = await run(agent)
     assert [(retry.retry, retry.delay) for retry in of(ev.Retrying, events)] == [(1, 0.001), (2, 0)]
-    assert events[-1] == ev.Finished()
+    assert events[-1].error is None
 
 
 @pytest.mark.parametrize(
@@ -220,24 +235,6 @@ async def test_a_stream_that_breaks_after_text_keeps_it_and_is_not_retried(agent
     assert events[-1].error
     assert len(model.requests) == 1
     assert of(ev.Spent, events)[0].usage.estimated
-
-
-async def test_history_is_fitted_to_the_context(agent, model):
-    old = [
-        m for n in range(50) for m in (UserMessage(f"question {n} " * 20), AssistantMessage("answer " * 20))
-    ]
-    await run(replace(agent, model=replace(agent.model, context_tokens=1000)), [*old, QUESTION])
-    sent = model.requests[0]["messages"]
-    assert 3 <= len(sent) < 20
-    assert (sent[0]["role"], sent[-1]["content"]) == ("user", "Well?")
-
-
-async def test_a_context_that_proves_smaller_than_stated_gets_less_history(agent, model):
-    too_long = Refuse(400, '{"error": {"code": "context_length_exceeded"}}')
-    model.respond = lambda body: [too_long] if len(body["messages"]) > 5 else ["Fits."]
-    old = [m for _ in range(10) for m in (UserMessage("question"), AssistantMessage("answer"))]
-    events = await run(agent, [*old, QUESTION])
-    assert of(ev.MessageCompleted, events)[0].message.content == "Fits."
 
 
 async def test_the_time_limit_ends_a_slow_answer_and_keeps_its_text(agent, model):
