@@ -68,9 +68,10 @@ async def test_thinking_alone_is_a_message(agent, model):
 async def test_a_reader_that_stops_at_a_calls_announcement_stops_the_call(agent, model, latch):
     model.reply(Call("pay", path=latch.path))
     events = agent.chat("Well?")
-    while not isinstance(await anext(events), ev.ToolStarted):
-        await asyncio.sleep(0.01)
-    await asyncio.sleep(0.05)
+    async for event in events:
+        if isinstance(event, ev.ToolStarted):
+            break
+    await asyncio.sleep(0.05)  # Time for the call to act, if it wrongly would.
     await events.aclose()
     assert latch.calls == 0
 
