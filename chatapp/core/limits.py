@@ -22,6 +22,8 @@ WAITING_MESSAGES = 100
 WAITING_CHARS = 4 * MESSAGE_CHARS
 REASON_CHARS = 2_000
 SUBSCRIPTIONS = 1_000
+PATH_CHARS = 500
+FILE_BYTES = 50 * 2**20
 
 # The longest message fits even if JSON spells each of its characters as an escaped surrogate pair.
 REQUEST_BYTES = 16 * 2**20

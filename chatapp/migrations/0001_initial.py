@@ -120,6 +120,21 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Collection',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ('name', models.SlugField(allow_unicode=True, db_index=False, help_text='Letters, digits, hyphens and underscores.', max_length=64)),
+                ('description', models.CharField(blank=True, max_length=500)),
+                ('restricted', models.BooleanField(default=False, help_text='Only staff and the groups below may read it.')),
+                ('version', models.BigIntegerField(default=0, editable=False, help_text='Counts the changes to its chunks and vectors, for caches.')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
+                ('owner', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='collections', to=settings.AUTH_USER_MODEL)),
+            ],
+            options={
+                'ordering': ['name'],
+            },
+        ),
+        migrations.CreateModel(
             name='Agent',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -138,9 +153,12 @@ class Migration(migrations.Migration):
                 ('max_depth', models.PositiveSmallIntegerField(default=3, help_text='Levels of members below this agent.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(10)])),
                 ('max_children', models.PositiveSmallIntegerField(default=4, help_text="For a team. A council's members all work at once.", validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(32)], verbose_name='members at once')),
                 ('member_time_limit', models.PositiveIntegerField(default=300, help_text="Seconds for one piece of a member's work. Waiting for an approval does not count.", validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(86400)])),
+                ('user_collections', models.BooleanField(default=False, help_text="Also reads the asking user's own collections.", verbose_name="the user's own collections")),
+                ('documents_only', models.BooleanField(default=False, help_text='When nothing relevant is found it says so, and the model is not asked.', verbose_name='answer only from documents')),
                 ('examples', models.JSONField(blank=True, default=list, help_text='Prompts offered on an empty page.')),
                 ('fallback_model', models.ForeignKey(blank=True, help_text='Answers when the model is unavailable.', null=True, on_delete=django.db.models.deletion.SET_NULL, related_name='+', to='chatapp.chatmodel')),
                 ('model', models.ForeignKey(blank=True, help_text='Leave empty for the default model.', null=True, on_delete=django.db.models.deletion.SET_NULL, to='chatapp.chatmodel')),
+                ('collections', models.ManyToManyField(blank=True, help_text='Those that the asking user may read count.', related_name='agents', to='chatapp.collection')),
                 ('tenant', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='agents', to='chatapp.tenant')),
             ],
             options={
@@ -194,6 +212,42 @@ class Migration(migrations.Migration):
             name='user',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='conversations', to=settings.AUTH_USER_MODEL),
         ),
+        migrations.AddField(
+            model_name='collection',
+            name='conversation',
+            field=models.OneToOneField(editable=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='collection', to='chatapp.conversation'),
+        ),
+        migrations.CreateModel(
+            name='Document',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ('path', models.CharField(help_text='Inside its collection.', max_length=500)),
+                ('file', models.CharField(help_text='Its name in the storage.', max_length=200)),
+                ('size', models.BigIntegerField(help_text='In bytes.')),
+                ('sha256', models.CharField(max_length=64)),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('reading', 'Reading'), ('embedding', 'Found by its words; vectors follow'), ('ready', 'Ready'), ('failed', 'Failed')], default='waiting', max_length=10)),
+                ('error', models.TextField(blank=True)),
+                ('lines', models.PositiveIntegerField(default=0, help_text='Of the text that can be read now; 0 for none.')),
+                ('pages', models.PositiveIntegerField(null=True)),
+                ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('collection', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='documents', to='chatapp.collection')),
+            ],
+        ),
+        migrations.CreateModel(
+            name='Chunk',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('position', models.PositiveIntegerField()),
+                ('title', models.TextField(help_text="The document's path, which is searched with the text.")),
+                ('heading', models.TextField(blank=True)),
+                ('page', models.PositiveIntegerField(null=True)),
+                ('first_line', models.PositiveIntegerField()),
+                ('last_line', models.PositiveIntegerField()),
+                ('text', models.TextField()),
+                ('collection', models.ForeignKey(db_constraint=False, help_text="Set only while the chunk is part of its document's current text.", null=True, on_delete=django.db.models.deletion.DO_NOTHING, to='chatapp.collection')),
+                ('document', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, to='chatapp.document')),
+            ],
+        ),
         migrations.CreateModel(
             name='Event',
             fields=[
@@ -202,6 +256,35 @@ class Migration(migrations.Migration):
                 ('frame', models.TextField()),
                 ('conversation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='chatapp.conversation')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Group',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(max_length=200)),
+                ('members', models.ManyToManyField(blank=True, related_name='member_of', to=settings.AUTH_USER_MODEL)),
+                ('tenant', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='groups', to='chatapp.tenant')),
+            ],
+            options={
+                'ordering': ['name'],
+            },
+        ),
+        migrations.AddField(
+            model_name='collection',
+            name='groups',
+            field=models.ManyToManyField(blank=True, related_name='collections', to='chatapp.group'),
+        ),
+        migrations.CreateModel(
+            name='Membership',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('position', models.PositiveSmallIntegerField(default=0)),
+                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to='chatapp.agent')),
+                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='seats', to='chatapp.agent')),
+            ],
+            options={
+                'ordering': ['position', 'pk'],
+            },
         ),
         migrations.AddField(
             model_name='chatmodel',
@@ -315,6 +398,11 @@ class Migration(migrations.Migration):
             name='tenant',
             field=models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.PROTECT, related_name='conversations', to='chatapp.tenant'),
         ),
+        migrations.AddField(
+            model_name='collection',
+            name='tenant',
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='collections', to='chatapp.tenant'),
+        ),
         migrations.CreateModel(
             name='AllowedHost',
             fields=[
@@ -337,18 +425,17 @@ class Migration(migrations.Migration):
                 ('conversation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='approvals', to='chatapp.conversation')),
             ],
         ),
-        migrations.CreateModel(
-            name='Membership',
-            fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('position', models.PositiveSmallIntegerField(default=0)),
-                ('agent', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='memberships', to='chatapp.agent')),
-                ('member', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='seats', to='chatapp.agent')),
-            ],
-            options={
-                'ordering': ['position', 'pk'],
-                'constraints': [models.UniqueConstraint(fields=('agent', 'member'), name='one_seat_per_member')],
-            },
+        migrations.AddConstraint(
+            model_name='document',
+            constraint=models.UniqueConstraint(fields=('collection', 'path'), name='one_document_per_path'),
+        ),
+        migrations.AddIndex(
+            model_name='chunk',
+            index=models.Index(fields=['document', 'position'], name='chunks_of_document'),
+        ),
+        migrations.AddConstraint(
+            model_name='membership',
+            constraint=models.UniqueConstraint(fields=('agent', 'member'), name='one_seat_per_member'),
         ),
         migrations.AddConstraint(
             model_name='chatmodel',
@@ -386,6 +473,10 @@ class Migration(migrations.Migration):
             model_name='mcpserver',
             constraint=models.CheckConstraint(condition=models.Q(models.Q(('url', ''), models.Q(('command', ''), _negated=True)), models.Q(models.Q(('url', ''), _negated=True), ('command', '')), _connector='OR'), name='mcp_address_or_command'),
         ),
+        migrations.AddConstraint(
+            model_name='group',
+            constraint=models.UniqueConstraint(fields=('tenant', 'name'), name='one_group_per_name'),
+        ),
         migrations.AddIndex(
             model_name='conversation',
             index=models.Index(fields=['user', '-updated_at', '-id'], name='conversations_of_user'),
@@ -397,6 +488,14 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='conversation',
             index=models.Index(fields=['-updated_at', '-id'], name='conversations_of_all'),
+        ),
+        migrations.AddConstraint(
+            model_name='collection',
+            constraint=models.UniqueConstraint(condition=models.Q(('owner', None)), fields=('tenant', 'name'), name='one_shared_collection_per_name'),
+        ),
+        migrations.AddConstraint(
+            model_name='collection',
+            constraint=models.UniqueConstraint(condition=models.Q(('conversation', None)), fields=('owner', 'name'), name='one_own_collection_per_name'),
         ),
         migrations.AddConstraint(
             model_name='agent',

@@ -1,8 +1,9 @@
 """Tables and constraints."""
 
-from chatapp.models.accounts import ApiToken, Tenant, User
+from chatapp.models.accounts import ApiToken, Group, Tenant, User
 from chatapp.models.agents import Agent, Membership
 from chatapp.models.conversations import Approval, Conversation, Event, Message, Run, Session
+from chatapp.models.knowledge import Chunk, Collection, Document
 from chatapp.models.mcp import McpServer
 from chatapp.models.providers import ChatModel, Provider
 from chatapp.models.web import AllowedHost, SearchService
@@ -13,8 +14,12 @@ __all__ = [
     "ApiToken",
     "Approval",
     "ChatModel",
+    "Chunk",
+    "Collection",
     "Conversation",
+    "Document",
     "Event",
+    "Group",
     "McpServer",
     "Membership",
     "Message",

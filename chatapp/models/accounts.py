@@ -60,6 +60,21 @@ class User(AbstractUser):
         return self.external_id or self.username
 
 
+class Group(models.Model):
+    """Users of one tenant who are given rights together."""
+
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="groups")
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    members = models.ManyToManyField(User, blank=True, related_name="member_of")
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [models.UniqueConstraint(fields=["tenant", "name"], name="one_group_per_name")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
     def usable(self) -> Self:
         return self.filter(revoked_at=None, user__is_active=True)

@@ -7,6 +7,7 @@ from django.db import models
 
 from chatapp.core import limits
 from chatapp.models.accounts import Tenant, User
+from chatapp.models.knowledge import Collection
 from chatapp.models.providers import ChatModel
 
 
@@ -90,6 +91,17 @@ class Agent(models.Model):
         default=300,
         validators=[MinValueValidator(1), MaxValueValidator(limits.TIME_LIMIT_SECONDS)],
         help_text="Seconds for one piece of a member's work. Waiting for an approval does not count.",
+    )
+    collections = models.ManyToManyField(
+        Collection, blank=True, related_name="agents", help_text="Those that the asking user may read count."
+    )
+    user_collections = models.BooleanField(
+        "the user's own collections", default=False, help_text="Also reads the asking user's own collections."
+    )
+    documents_only = models.BooleanField(
+        "answer only from documents",
+        default=False,
+        help_text="When nothing relevant is found it says so, and the model is not asked.",
     )
     examples = models.JSONField(default=list, blank=True, help_text="Prompts offered on an empty page.")
 

@@ -70,6 +70,7 @@ ROOT_URLCONF = "chatapp.urls"
 ASGI_APPLICATION = "chatapp.asgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+MEDIA_ROOT = DATA_DIR / "uploads"
 TIME_ZONE = "UTC"
 
 # A wheel holds templates and static files inside the app; a checkout has them beside it.

@@ -1,0 +1,1 @@
+"""Collections of documents: taking them in, searching them, and attachments."""

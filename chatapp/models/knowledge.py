@@ -1,0 +1,125 @@
+"""Collections of documents, and the chunks that their text is kept in."""
+
+from typing import Self
+from uuid import uuid4
+
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from chatapp.core import limits
+from chatapp.models.accounts import Group, Tenant, User
+
+
+class CollectionQuerySet(models.QuerySet["Collection"]):
+    def shared(self) -> Self:
+        """Those that belong to a tenant, not to a user or a conversation."""
+        return self.filter(owner=None)
+
+    def visible_to(self, user: User) -> Self:
+        """Those that the user may read, the attachments of their conversations included."""
+        granted = Collection.groups.through.objects.filter(group__members=user).values("collection")
+        shared = Q(owner=None)
+        if not user.is_staff:
+            shared &= Q(restricted=False) | Q(pk__in=granted)
+        return self.filter(Q(owner=user) | shared, tenant=user.tenant_id)
+
+
+class Collection(models.Model):
+    ATTACHMENTS = "attachments"
+    """The name of each conversation's own."""
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    tenant = models.ForeignKey(Tenant, models.CASCADE, related_name="collections")
+    owner = models.ForeignKey(User, models.CASCADE, null=True, editable=False, related_name="collections")
+    conversation = models.OneToOneField(
+        "chatapp.Conversation", models.CASCADE, null=True, editable=False, related_name="collection"
+    )
+    name = models.SlugField(
+        max_length=64,
+        db_index=False,
+        allow_unicode=True,
+        help_text="Letters, digits, hyphens and underscores.",
+    )
+    description = models.CharField(max_length=500, blank=True)
+    # Not inferred from `groups`: deleting a collection's last group must not open it to everyone.
+    restricted = models.BooleanField(default=False, help_text="Only staff and the groups below may read it.")
+    groups = models.ManyToManyField(Group, blank=True, related_name="collections")
+    version = models.BigIntegerField(
+        default=0, editable=False, help_text="Counts the changes to its chunks and vectors, for caches."
+    )
+    created_at = models.DateTimeField(default=timezone.now, editable=False)
+
+    objects = CollectionQuerySet.as_manager()
+
+    class Meta:
+        ordering = ["name"]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["tenant", "name"], condition=Q(owner=None), name="one_shared_collection_per_name"
+            ),
+            models.UniqueConstraint(
+                fields=["owner", "name"], condition=Q(conversation=None), name="one_own_collection_per_name"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return self.folder
+
+    @property
+    def folder(self) -> str:
+        """The first part of its documents' paths. A user's own must not hide one of the tenant's."""
+        return f"~{self.name}" if self.owner_id and not self.conversation_id else self.name
+
+
+class Document(models.Model):
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        READING = "reading"
+        EMBEDDING = "embedding", "Found by its words; vectors follow"
+        READY = "ready"
+        FAILED = "failed"
+
+    id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
+    collection = models.ForeignKey(Collection, models.CASCADE, related_name="documents", db_index=False)
+    path = models.CharField(max_length=limits.PATH_CHARS, help_text="Inside its collection.")
+    file = models.CharField(max_length=200, help_text="Its name in the storage.")
+    size = models.BigIntegerField(help_text="In bytes.")
+    sha256 = models.CharField(max_length=64)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    error = models.TextField(blank=True)
+    lines = models.PositiveIntegerField(default=0, help_text="Of the text that can be read now; 0 for none.")
+    pages = models.PositiveIntegerField(null=True)
+    updated_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["collection", "path"], name="one_document_per_path")]
+
+    def __str__(self) -> str:
+        return self.path
+
+
+class Chunk(models.Model):
+    """A document's chunks, joined in order, are its text exactly. A chunk's text never changes."""
+
+    document = models.ForeignKey(Document, models.DO_NOTHING, db_constraint=False, db_index=False)
+    collection = models.ForeignKey(
+        Collection,
+        models.DO_NOTHING,
+        null=True,
+        db_constraint=False,
+        help_text="Set only while the chunk is part of its document's current text.",
+    )
+    position = models.PositiveIntegerField()
+    title = models.TextField(help_text="The document's path, which is searched with the text.")
+    heading = models.TextField(blank=True)
+    page = models.PositiveIntegerField(null=True)
+    first_line = models.PositiveIntegerField()
+    last_line = models.PositiveIntegerField()
+    text = models.TextField()
+
+    class Meta:
+        indexes = [models.Index(fields=["document", "position"], name="chunks_of_document")]
+
+    def __str__(self) -> str:
+        return f"{self.title}:{self.first_line}"
