@@ -41,10 +41,7 @@ async def call(function: str, data: bytes, *, seconds: float, **options: str | i
             async with _started(function, seconds, log) as process, asyncio.timeout(seconds):
                 output, _ = await process.communicate(request)
             if process.returncode:
-                log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_BYTES))
-                words = log.read().decode(errors="replace")
-                logger.warning("%s ended with status %s: %s", function, process.returncode, words)
-                raise Crashed("Its process crashed, or ran out of memory.")
+                raise crash(function, process.returncode, log)
     except TimeoutError:  # A kind of OSError.
         raise
     except OSError as error:
@@ -55,18 +52,29 @@ async def call(function: str, data: bytes, *, seconds: float, **options: str | i
     return clean(text)
 
 
+def environment() -> dict[str, str]:
+    variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
+    return variables | {"PYTHONPATH": os.pathsep.join(sys.path)}
+
+
+def crash(function: str, status: int, log: IO[bytes]) -> Crashed:
+    """Logs the process's last words, which are not for users."""
+    log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_BYTES))
+    logger.warning("%s ended with status %s: %s", function, status, log.read().decode(errors="replace"))
+    return Crashed("Its process crashed, or ran out of memory.")
+
+
 @asynccontextmanager
 async def _started(
     function: str, seconds: float, log: IO[bytes]
 ) -> AsyncIterator[asyncio.subprocess.Process]:
-    variables = {name: os.environ[name] for name in _INHERITED if name in os.environ}
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "chatapp.core.isolation.child"),
         *(function, str(seconds), str(MEMORY_BYTES)),
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=log,
-        env=variables | {"PYTHONPATH": os.pathsep.join(sys.path)},
+        env=environment(),
         start_new_session=True,
     )
     try:
