@@ -111,3 +111,10 @@ async def socket(served, api):
 @pytest.fixture
 def latch(tmp_path):
     return tools.Latch(tmp_path / "latch")
+
+
+@pytest.fixture
+def uploads(settings, tmp_path):
+    """An empty folder as the storage."""
+    settings.MEDIA_ROOT = tmp_path / "uploads"
+    return settings.MEDIA_ROOT

@@ -27,3 +27,6 @@ FILE_BYTES = 50 * 2**20
 
 # The longest message fits even if JSON spells each of its characters as an escaped surrogate pair.
 REQUEST_BYTES = 16 * 2**20
+# The largest file fits, and one somewhat past that is refused by its name.
+UPLOAD_BYTES = 2 * FILE_BYTES
+UPLOAD_FILES = 100

@@ -230,6 +230,10 @@ class Migration(migrations.Migration):
                 ('lines', models.PositiveIntegerField(default=0, help_text='Of the text that can be read now; 0 for none.')),
                 ('pages', models.PositiveIntegerField(null=True)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('rank', models.PositiveSmallIntegerField(default=0, help_text='The lowest is read first.')),
+                ('claim', models.CharField(blank=True, help_text='Names the one reading that may write.', max_length=64)),
+                ('lease_expires_at', models.DateTimeField(null=True)),
+                ('crashes', models.PositiveSmallIntegerField(default=0, help_text='Of workers, while reading this file.')),
                 ('collection', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='documents', to='chatapp.collection')),
             ],
         ),
@@ -273,6 +277,15 @@ class Migration(migrations.Migration):
             model_name='collection',
             name='groups',
             field=models.ManyToManyField(blank=True, related_name='collections', to='chatapp.group'),
+        ),
+        migrations.CreateModel(
+            name='Leftover',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('last_chunk', models.BigIntegerField(help_text='Unpublished chunks up to this ID go; or all.', null=True)),
+                ('file', models.CharField(blank=True, max_length=200)),
+                ('document', models.ForeignKey(db_constraint=False, db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, to='chatapp.document')),
+            ],
         ),
         migrations.CreateModel(
             name='Membership',
@@ -424,6 +437,14 @@ class Migration(migrations.Migration):
                 ('decided_at', models.DateTimeField(null=True)),
                 ('conversation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='approvals', to='chatapp.conversation')),
             ],
+        ),
+        migrations.AddIndex(
+            model_name='document',
+            index=models.Index(fields=['state', 'rank', '-updated_at'], name='documents_in_turn'),
+        ),
+        migrations.AddIndex(
+            model_name='document',
+            index=models.Index(fields=['collection', 'state'], name='documents_by_state'),
         ),
         migrations.AddConstraint(
             model_name='document',

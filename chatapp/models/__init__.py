@@ -3,7 +3,7 @@
 from chatapp.models.accounts import ApiToken, Group, Tenant, User
 from chatapp.models.agents import Agent, Membership
 from chatapp.models.conversations import Approval, Conversation, Event, Message, Run, Session
-from chatapp.models.knowledge import Chunk, Collection, Document
+from chatapp.models.knowledge import Chunk, Collection, Document, Leftover
 from chatapp.models.mcp import McpServer
 from chatapp.models.providers import ChatModel, Provider
 from chatapp.models.web import AllowedHost, SearchService
@@ -20,6 +20,7 @@ __all__ = [
     "Document",
     "Event",
     "Group",
+    "Leftover",
     "McpServer",
     "Membership",
     "Message",

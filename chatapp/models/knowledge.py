@@ -1,10 +1,15 @@
 """Collections of documents, and the chunks that their text is kept in."""
 
-from typing import Self
+from contextlib import suppress
+from functools import partial
+from typing import Any, Self
 from uuid import uuid4
 
-from django.db import models
-from django.db.models import Q
+from django.core.files.storage import default_storage
+from django.db import models, transaction
+from django.db.models import F, Q
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
 from django.utils import timezone
 
 from chatapp.core import limits
@@ -91,9 +96,17 @@ class Document(models.Model):
     lines = models.PositiveIntegerField(default=0, help_text="Of the text that can be read now; 0 for none.")
     pages = models.PositiveIntegerField(null=True)
     updated_at = models.DateTimeField(default=timezone.now)
+    rank = models.PositiveSmallIntegerField(default=0, help_text="The lowest is read first.")
+    claim = models.CharField(max_length=64, blank=True, help_text="Names the one reading that may write.")
+    lease_expires_at = models.DateTimeField(null=True)
+    crashes = models.PositiveSmallIntegerField(default=0, help_text="Of workers, while reading this file.")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["collection", "path"], name="one_document_per_path")]
+        indexes = [
+            models.Index(fields=["state", "rank", "-updated_at"], name="documents_in_turn"),
+            models.Index(fields=["collection", "state"], name="documents_by_state"),
+        ]
 
     def __str__(self) -> str:
         return self.path
@@ -123,3 +136,31 @@ class Chunk(models.Model):
 
     def __str__(self) -> str:
         return f"{self.title}:{self.first_line}"
+
+
+class Leftover(models.Model):
+    """What a deleted or replaced document has left to clear away, too much for the transaction that did it."""
+
+    document = models.ForeignKey(Document, models.DO_NOTHING, db_constraint=False, db_index=False)
+    last_chunk = models.BigIntegerField(null=True, help_text="Unpublished chunks up to this ID go; or all.")
+    file = models.CharField(max_length=200, blank=True)
+
+    def __str__(self) -> str:
+        return f"Left by {self.document_id}"
+
+
+@receiver(pre_delete, sender=Document)
+def _leave_nothing_behind(instance: Document, **_: Any) -> None:
+    """A signal, so that it holds for every cascade too."""
+    # First, since whoever publishes chunks or replaces a file holds the collection's row.
+    Collection.objects.filter(pk=instance.collection_id).update(version=F("version") + 1)
+    Chunk.objects.filter(document=instance.pk).exclude(collection=None).update(collection=None)
+    for file in Document.objects.filter(pk=instance.pk).values_list("file", flat=True):
+        Leftover.objects.create(document_id=instance.pk, file=file)
+        if file:
+            transaction.on_commit(partial(_delete_file, file))
+
+
+def _delete_file(name: str) -> None:
+    with suppress(OSError):  # Its Leftover has it tried again.
+        default_storage.delete(name)

@@ -1,0 +1,1 @@
+"""Turning stored files into chunks, in a process of its own."""

@@ -1,0 +1,40 @@
+"""Clearing away the chunks and files that deleted or replaced documents have left."""
+
+from chatapp.knowledge import files
+from chatapp.knowledge.ingest.pacing import paced
+from chatapp.models import Chunk, Leftover
+
+CHUNKS_AT_ONCE = 200
+_LEFTOVERS_AT_ONCE = 20
+
+
+def exist() -> bool:
+    return Leftover.objects.exists()
+
+
+def clear_some() -> bool:
+    """One short transaction. Returns whether there was anything to do."""
+    room = CHUNKS_AT_ONCE
+    chunk_ids: list[int] = []
+    cleared = []
+    for leftover in Leftover.objects.order_by("pk")[:_LEFTOVERS_AT_ONCE]:
+        if leftover.file:
+            files.delete(leftover.file)
+        unwanted = _chunks_of(leftover, room)
+        chunk_ids += unwanted
+        if not (room := room - len(unwanted)):
+            break
+        cleared.append(leftover.pk)
+    if not (chunk_ids or cleared):
+        return False
+    with paced():
+        Chunk.objects.filter(pk__in=chunk_ids).only("pk").delete()
+        Leftover.objects.filter(pk__in=cleared).delete()
+    return True
+
+
+def _chunks_of(leftover: Leftover, most: int) -> list[int]:
+    chunks = Chunk.objects.filter(document=leftover.document_id, collection=None)
+    if leftover.last_chunk is not None:
+        chunks = chunks.filter(pk__lte=leftover.last_chunk)
+    return list(chunks.values_list("pk", flat=True)[:most])
