@@ -22,3 +22,4 @@ if not ON_POSTGRESQL:
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 LOCAL_MODEL = "off"
+EMBEDDING_MODEL = os.environ["CHATAPP_EMBEDDING_MODEL"] = "off"  # Child processes read the variable.

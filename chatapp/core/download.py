@@ -36,7 +36,7 @@ async def get(url: URL, *, headers: Mapping[str, str], allow_private: bool, most
         ) as response:
             if response.status in _REDIRECTS and "Location" in response.headers:
                 return Download(response.status, redirect=response.headers["Location"])
-            body = await _body(response, most_bytes)
+            body = await read_body(response, most_bytes)
             return Download(response.status, response.headers.get("Content-Type", ""), body)
     except (aiohttp.ClientError, ContentEncodingError) as error:
         host = shorten(url.host or "", 100)
@@ -49,7 +49,7 @@ async def get(url: URL, *, headers: Mapping[str, str], allow_private: bool, most
         raise Unavailable(f"{host} {_fault(error)}.") from None
 
 
-async def _body(response: aiohttp.ClientResponse, most_bytes: int) -> bytes:
+async def read_body(response: aiohttp.ClientResponse, most_bytes: int) -> bytes:
     too_large = TooLarge(f"The response is larger than {most_bytes / 2**20:g} MiB.")
     if (response.content_length or 0) > most_bytes:
         raise too_large

@@ -1,4 +1,5 @@
 import chatapp.models.accounts
+import chatapp.models.embeddings
 import django.contrib.auth.validators
 import django.core.validators
 import django.db.models.deletion
@@ -47,6 +48,14 @@ class Migration(migrations.Migration):
                 ('pruned_seq', models.BigIntegerField(default=0, help_text="The log's events up to this one are gone.")),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
                 ('updated_at', models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+        ),
+        migrations.CreateModel(
+            name='EmbeddingFault',
+            fields=[
+                ('key', models.CharField(max_length=64, primary_key=True, serialize=False)),
+                ('reason', models.TextField()),
+                ('retry_at', models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -127,6 +136,8 @@ class Migration(migrations.Migration):
                 ('description', models.CharField(blank=True, max_length=500)),
                 ('restricted', models.BooleanField(default=False, help_text='Only staff and the groups below may read it.')),
                 ('version', models.BigIntegerField(default=0, editable=False, help_text='Counts the changes to its chunks and vectors, for caches.')),
+                ('vector_space', models.CharField(blank=True, editable=False, max_length=32)),
+                ('embedded_version', models.BigIntegerField(default=0, editable=False, help_text='The last version at which every chunk had a vector of that space.')),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now, editable=False)),
                 ('owner', models.ForeignKey(editable=False, null=True, on_delete=django.db.models.deletion.CASCADE, related_name='collections', to=settings.AUTH_USER_MODEL)),
             ],
@@ -299,6 +310,18 @@ class Migration(migrations.Migration):
                 'ordering': ['position', 'pk'],
             },
         ),
+        migrations.CreateModel(
+            name='EmbeddingModel',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('name', models.CharField(help_text='Exactly as the provider spells it. After a change, every document is sent to it anew.', max_length=200)),
+                ('threshold', models.PositiveSmallIntegerField(blank=True, help_text='The similarity, in percent, from which a passage counts as relevant. Raise it if unrelated passages do. Leave empty for the default.', null=True, validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(100)])),
+                ('provider', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='embedding_model', to='chatapp.provider')),
+            ],
+            options={
+                'ordering': ['name'],
+            },
+        ),
         migrations.AddField(
             model_name='chatmodel',
             name='provider',
@@ -437,6 +460,17 @@ class Migration(migrations.Migration):
                 ('decided_at', models.DateTimeField(null=True)),
                 ('conversation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='approvals', to='chatapp.conversation')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Vector',
+            fields=[
+                ('chunk', models.OneToOneField(db_constraint=False, on_delete=django.db.models.deletion.DO_NOTHING, primary_key=True, serialize=False, to='chatapp.chunk')),
+                ('space', models.CharField(help_text='Only vectors of one space can be compared.', max_length=32)),
+                ('numbers', chatapp.models.embeddings.FloatsField()),
+            ],
+            options={
+                'indexes': [models.Index(fields=['space', 'chunk'], name='vectors_of_space')],
+            },
         ),
         migrations.AddIndex(
             model_name='document',

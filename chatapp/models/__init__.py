@@ -3,6 +3,7 @@
 from chatapp.models.accounts import ApiToken, Group, Tenant, User
 from chatapp.models.agents import Agent, Membership
 from chatapp.models.conversations import Approval, Conversation, Event, Message, Run, Session
+from chatapp.models.embeddings import EmbeddingFault, EmbeddingModel, Vector
 from chatapp.models.knowledge import Chunk, Collection, Document, Leftover
 from chatapp.models.mcp import McpServer
 from chatapp.models.providers import ChatModel, Provider
@@ -18,6 +19,8 @@ __all__ = [
     "Collection",
     "Conversation",
     "Document",
+    "EmbeddingFault",
+    "EmbeddingModel",
     "Event",
     "Group",
     "Leftover",
@@ -30,4 +33,5 @@ __all__ = [
     "Session",
     "Tenant",
     "User",
+    "Vector",
 ]

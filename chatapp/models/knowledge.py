@@ -53,6 +53,12 @@ class Collection(models.Model):
     version = models.BigIntegerField(
         default=0, editable=False, help_text="Counts the changes to its chunks and vectors, for caches."
     )
+    vector_space = models.CharField(max_length=32, blank=True, editable=False)
+    embedded_version = models.BigIntegerField(
+        default=0,
+        editable=False,
+        help_text="The last version at which every chunk had a vector of that space.",
+    )
     created_at = models.DateTimeField(default=timezone.now, editable=False)
 
     objects = CollectionQuerySet.as_manager()

@@ -27,6 +27,17 @@ TOOL_MODULES = environment.text("CHATAPP_TOOL_MODULES").replace(",", " ").split(
 if bool(MODEL_BASE_URL) != bool(MODEL_NAME):
     raise ImproperlyConfigured("CHATAPP_MODEL_BASE_URL and CHATAPP_MODEL go together: set both, or neither.")
 
+_embeddings = environment.url("CHATAPP_EMBEDDING_BASE_URL", "https", "http")
+EMBEDDING_BASE_URL = _embeddings.geturl().rstrip("/") if _embeddings else ""
+EMBEDDING_MODEL = environment.text("CHATAPP_EMBEDDING_MODEL")
+EMBEDDING_API_KEY = environment.text("CHATAPP_EMBEDDING_API_KEY")
+EMBEDDING_THRESHOLD = environment.number("CHATAPP_EMBEDDING_THRESHOLD")
+VECTOR_CACHE_BYTES = (environment.number("CHATAPP_VECTOR_CACHE_MB") or 256) * 2**20
+if EMBEDDING_BASE_URL and not EMBEDDING_MODEL:
+    raise ImproperlyConfigured("CHATAPP_EMBEDDING_BASE_URL needs a model's name in CHATAPP_EMBEDDING_MODEL.")
+if (EMBEDDING_THRESHOLD or 0) > 100:
+    raise ImproperlyConfigured("CHATAPP_EMBEDDING_THRESHOLD is in percent, from 1 to 100.")
+
 _public = environment.url("CHATAPP_PUBLIC_URL", "https", "http")
 PUBLIC_URL = f"{_public.scheme}://{_public.netloc.lower()}" if _public else ""
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]

@@ -86,7 +86,7 @@ async def spawn(job: Job) -> AsyncIterator[Child]:
         stdin=asyncio.subprocess.PIPE,
         stdout=asyncio.subprocess.PIPE,
         stderr=asyncio.subprocess.PIPE,
-        env=_environment(),
+        env=child_environment(),
         start_new_session=True,  # Ctrl-C is for the server, which then ends the child.
     )
     child = Child(process, job)
@@ -96,7 +96,7 @@ async def spawn(job: Job) -> AsyncIterator[Child]:
         await child.kill()
 
 
-def _environment() -> dict[str, str]:
+def child_environment() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not name.startswith("CHATAPP_")}
     paths = [str(Path(chatapp.__file__).parent.parent), kept.get("PYTHONPATH")]
     # Threads that spin while they wait make a busy machine ten times slower.

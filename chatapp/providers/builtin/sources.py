@@ -15,8 +15,9 @@ PREFERRED_FILE = "Qwen3-1.7B-Q8_0.gguf"
 FALLBACK = "HuggingFaceTB/SmolLM2-360M-Instruct"
 CHOICE_CHARS = 1_000
 WEIGHTS = "model.safetensors"
+REPO = r"\w[\w.-]{0,95}/\w[\w.-]{0,95}"
 
-_HUB_NAME = re.compile(r"(?P<repo>\w[\w.-]{0,95}/\w[\w.-]{0,95})(?::(?P<file>.+\.gguf))?", re.ASCII)
+_HUB_NAME = re.compile(rf"(?P<repo>{REPO})(?::(?P<file>.+\.gguf))?", re.ASCII)
 
 
 @dataclass(frozen=True)

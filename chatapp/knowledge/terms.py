@@ -1,0 +1,99 @@
+"""Text as the full-text index sees it. Both databases are given these terms, so both find the same.
+
+What is indexed keeps the terms that it was given: a change here needs a migration that indexes it anew.
+"""
+
+import unicodedata
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+import regex
+import Stemmer
+
+TERM_CHARS = 64
+QUERY_TERMS = 48
+
+STOP_WORDS = frozenset(
+    """
+    a about after again all also am an and any anything are aren as at be because been before being both but
+    by can could d did didn do does doesn doing don each else for from had has have having he her here him his
+    how i if in into is isn it its just ll m many may me might much must my no nor not of on only or our ours
+    please re s shall she should so some something such t tell than that the their them then there these they
+    this those to too us ve very was wasn we were what when where whether which while who whom whose why will
+    with would you your yours
+    """.split()  # noqa: SIM905
+)
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+"
+_TOKEN = regex.compile(rf"({_UNSPACED}+)|({_WORD}(?:(?:[-./]|[_.]+|::){_WORD})*)", regex.V1)
+_JOINT = regex.compile(r"[-./_:]+")
+_HAN = regex.compile(r"\p{Han}")
+_QUOTED = regex.compile(r"[`\"“](\w+)[`\"”]|\b(\p{Lu}{2,})\b")
+# Accents, Hebrew's and Arabic's vowel marks, and what is invisible. Other scripts' marks make other words.
+_IGNORED = regex.compile(r"[\u0300-\u036f\u0591-\u05bd\u064b-\u0655\p{Default_Ignorable_Code_Point}]")
+_PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})
+
+
+def of_text(text: str) -> list[str]:
+    """With repeats, and with stop words, for the query that has nothing else."""
+    terms: list[str] = []
+    for unspaced, word in _TOKEN.findall(_folded(text)):
+        if unspaced:
+            terms += [*unspaced, *_pairs(unspaced)]
+        elif word.isalnum():
+            terms.append(_stem(word))
+        else:
+            parts = _JOINT.split(word)
+            terms += [*map(_stem, parts), *_compounds(parts)]
+    return terms
+
+
+def of_query(query: str) -> list[str]:
+    return telling(query) or list(dict.fromkeys(of_text(query)))[:QUERY_TERMS]
+
+
+def telling(query: str) -> list[str]:
+    """The query's terms less its stop words. One in quotes or in capitals is meant: `with`, IT."""
+    meant = {(quoted or ("" if query.isupper() else loud)).lower() for quoted, loud in _QUOTED.findall(query)}
+    ignored = STOP_WORDS - meant
+    terms: list[str] = []
+    for unspaced, word in _TOKEN.findall(_folded(query)):
+        if unspaced:
+            # Where words end is unknown. A single ideograph may be one; a single kana or letter hardly is.
+            terms += [*_pairs(unspaced), *_HAN.findall(unspaced)] if len(unspaced) > 1 else [unspaced]
+        else:
+            parts = _JOINT.split(word)
+            terms += [*(_stem(part) for part in parts if part not in ignored), *_compounds(parts)]
+    terms = list(dict.fromkeys(terms))
+    # The question stands before what was pasted with it, or after.
+    half = QUERY_TERMS // 2
+    return terms if len(terms) <= QUERY_TERMS else terms[:half] + terms[-half:]
+
+
+def _folded(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+
+
+def _stem(word: str) -> str:
+    return _stem_of_short(word[:TERM_CHARS])
+
+
+@lru_cache(2**14)
+def _stem_of_short(word: str) -> str:
+    stem: str = Stemmer.Stemmer("english", 0).stemWord(word)  # Threads cannot share a stemmer.
+    return stem
+
+
+def _pairs(characters: str) -> Iterator[str]:
+    return map("".join, pairwise(characters))
+
+
+def _compounds(parts: list[str]) -> list[str]:
+    """`os.path.join` whole, and in pairs, by which `path.join` finds it."""
+    groups = [*pairwise(parts), *([parts] if len(parts) > 2 else [])]
+    return ["_".join(group)[:TERM_CHARS] for group in groups]
