@@ -86,7 +86,7 @@ def match(collection_ids: Sequence[UUID], query: str, limit: int) -> Matches:
 
 
 def compact() -> None:
-    """FTS5 only masks a deleted entry, until the index is merged. PostgreSQL's autovacuum does this itself."""
+    """FTS5 only masks a deleted entry, until the index is merged. PostgreSQL's autovacuum needs no help."""
     pages = -MERGE_PAGES  # Negative to begin a merge of everything, then positive to go on with it.
     while connection.vendor == "sqlite":
         with writing():

@@ -21,7 +21,7 @@ _REFERS_BACK = re.compile(r"\b(it|its|that|this|these|those|they|them|their|he|s
 async def ground(
     tenant_id: int, collection_ids: Iterable[UUID], questions: Sequence[str], limit: int = 6
 ) -> Results:
-    """`questions` are oldest first. Relevant hits lead; if there is none, the others are the nearest topics."""
+    """`questions` are oldest first. Relevant hits lead; without one, the others are the nearest topics."""
     found = await search.find(tenant_id, collection_ids, in_context(questions), DEPTH * limit)
     return Results(sorted(found.hits, key=lambda hit: not hit.relevant)[:limit], found.note)
 

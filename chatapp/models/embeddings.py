@@ -1,7 +1,8 @@
 """Embedding models at endpoints, and the vectors of chunks."""
 
 from array import array
-from typing import TYPE_CHECKING, Any, Self
+from collections.abc import Sequence
+from typing import Any, Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -11,9 +12,6 @@ from django.db.models import F, Q
 from chatapp.core import limits
 from chatapp.models.knowledge import Chunk
 from chatapp.models.providers import Provider
-
-if TYPE_CHECKING:
-    Floats = array[float]
 
 
 class EmbeddingModelQuerySet(models.QuerySet["EmbeddingModel"]):
@@ -57,7 +55,7 @@ class EmbeddingFault(models.Model):
         return self.reason
 
 
-class FloatsField(models.Field["Floats", "Floats"]):
+class FloatsField(models.Field[Sequence[float], Sequence[float]]):
     """32-bit floats. PostgreSQL gets an array, which pgvector can read whenever it comes to be installed."""
 
     def db_type(self, connection: BaseDatabaseWrapper) -> str:
@@ -68,7 +66,7 @@ class FloatsField(models.Field["Floats", "Floats"]):
             return "{" + ",".join(f"{number:.9g}" for number in value) + "}"
         return array("f", value).tobytes()
 
-    def from_db_value(self, value: bytes | list[float], *_: object) -> "Floats":
+    def from_db_value(self, value: bytes | list[float], *_: object) -> Sequence[float]:
         return array("f", value)
 
 
