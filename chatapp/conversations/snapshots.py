@@ -27,6 +27,7 @@ class Snapshot:
     model: str | None
     instructions: str
     archived: bool
+    is_eval: bool
     always_approved: list[str]
     created_at: datetime
     seq: int
@@ -75,6 +76,7 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
             model=settings.model,
             instructions=settings.instructions,
             archived=settings.archived,
+            is_eval=conversation.is_eval,
             always_approved=settings.always_approved,
             created_at=conversation.created_at,
             seq=conversation.seq,

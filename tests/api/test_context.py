@@ -3,6 +3,7 @@
 import pytest
 
 from chatapp.agents import chat_models
+from chatapp.conversations import queries
 from chatapp.models import Agent
 from chatapp.models.transactions import borrow
 from tests.support.api import Api
@@ -64,7 +65,17 @@ async def test_a_header_reaches_nothing_of_anothers(api, served, outsider):
             assert (await socket.request("send", content="Hi"))["code"] == "not_found"
 
 
-def test_an_evaluation_is_refused_rather_than_taken_for_real_use(api):
-    assert api.call("POST", "conversations", X_Is_Eval="false").status_code == 201
-    error = api.call("POST", "conversations", X_Is_Eval="True").json()["error"]
-    assert error == {"code": "invalid", "message": "X-Is-Eval: not supported in this version."}
+async def test_an_evaluation_is_marked_and_kept_out_of_the_sidebar(api, served):
+    real = (await api.acall("POST", "conversations", X_Is_Eval="false")).json()
+    created = (await api.acall("POST", "conversations", X_Is_Eval="True")).json()
+    async with api.socket(X_Is_Eval="1") as socket:
+        sent = await api.snapshot(await socket.ask("Hi"))
+        continued = await api.snapshot(await socket.ask("Hi", conversation_id=real["id"]))
+    assert [each["is_eval"] for each in (real, created, sent, continued)] == [False, True, True, False]
+    assert [str(item.id) for item in (await borrow(queries.recent, api.user)).items] == [real["id"]]
+    assert len((await api.acall("GET", "conversations")).json()["items"]) == 3
+
+
+def test_an_unclear_evaluation_header_is_refused_rather_than_taken_for_real_use(api):
+    error = api.call("POST", "conversations", X_Is_Eval="perhaps").json()["error"]
+    assert error == {"code": "invalid", "message": "X-Is-Eval: must be true or false."}

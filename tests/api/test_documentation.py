@@ -4,11 +4,18 @@ import subprocess
 import sys
 from typing import get_args
 
-from chatapp.events import types
+from chatapp.api import routes
+from chatapp.conversations.snapshots import Snapshot
+from chatapp.events import records, types
+from chatapp.sockets import requests
 from tests.support.model_server import Call
 from tests.support.server import ROOT, Installation
 
 MANUAL = (ROOT / "docs" / "websocket-api.md").read_text()
+
+
+def unnamed(names):
+    return [name for name in names if f"`{name}`" not in MANUAL]
 
 
 def test_the_manuals_example_streams_an_answer(tmp_path, model):
@@ -26,4 +33,14 @@ def test_the_manuals_example_streams_an_answer(tmp_path, model):
 def test_the_manual_names_every_event_and_field():
     for event in get_args(types.Event):
         names = [*get_args(event.__annotations__["type"]), *event.__dataclass_fields__]
-        assert [name for name in names if f"`{name}`" not in MANUAL] == []
+        assert unnamed(names) == []
+    for record in (Snapshot, records.MessageRecord, records.RunRecord, records.ApprovalRecord):
+        assert unnamed(record.__dataclass_fields__) == []
+
+
+def test_the_manual_names_every_request_and_route():
+    for name, request in requests._BY_TYPE.items():
+        assert name == "auth" or unnamed([name, *request.model_fields]) == []
+    for path, view in routes.router.path_operations.items():
+        route = re.sub(r"{.*?}", "ID", path[1:])
+        assert unnamed(f"{operation.methods[0]} {route}" for operation in view.operations) == []

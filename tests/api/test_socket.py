@@ -213,7 +213,7 @@ async def test_an_id_that_is_no_short_scalar_is_refused_and_not_repeated(socket,
         ({"X-User-Id": "someone"}, "forbidden", 4403),
         ({"X-Tenant-Id": "other"}, "forbidden", 4403),
         ({"X-User-Id": ""}, "invalid", 4422),
-        ({"X-Is-Eval": "true"}, "invalid", 4422),
+        ({"X-Is-Eval": "perhaps"}, "invalid", 4422),
     ],
 )
 async def test_a_refused_header_closes_the_socket_whichever_way_the_token_comes(

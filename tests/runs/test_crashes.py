@@ -56,7 +56,9 @@ async def test_kill_9_in_mid_answer_loses_nothing_that_was_seen(server, model):
     assert (half["status"], half["phase"], whole["content"]) == ("interrupted", "post", "It is 42.")
     assert half["content"].startswith(shown)
     assert model.requests[2]["messages"] == model.requests[1]["messages"]
-    assert final["runs"][0]["usage"]["input_tokens"] == 20
+    usage = final["runs"][0]["usage"]
+    assert usage["estimated"]
+    assert usage["input_tokens"] > 20, "the interrupted request counts beside the two that were reported"
 
 
 async def test_kill_9_in_mid_tool_repeats_only_what_is_safe_and_serves_the_waiting(server, model, tmp_path):
