@@ -1,4 +1,4 @@
-"""Measure the server against its targets, on loopback and in scratch folders. Takes about three minutes.
+"""Measure the server against its targets, on loopback and in scratch folders. Takes some minutes.
 
 Exits with 1 if a target is missed or an answer does not arrive whole.
 To see where the time goes, run `python -m benchmarks.profile`.
@@ -12,9 +12,9 @@ from benchmarks.answers import SHAPES
 from benchmarks.failure import exit_with
 from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
-from benchmarks.parts import length, memory, relay
+from benchmarks.parts import length, members, memory, relay
 
-PARTS = ("relay", "length", "memory")
+PARTS = ("relay", "length", "members", "memory")
 
 
 def main() -> int:
@@ -38,7 +38,7 @@ def _options() -> Namespace:
         "--shapes", nargs="+", choices=SHAPES, default=[*SHAPES], help="for length; default: all"
     )
     parser.add_argument("--streams", type=positive, help="answers at once; default: 20, and 8 for length")
-    parser.add_argument("--rounds", type=positive, help="default: 3 for relay, 1 for length")
+    parser.add_argument("--rounds", type=positive, help="default: 3, and 1 for length")
     return parser.parse_args()
 
 
@@ -47,6 +47,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from relay.measure(installation, options.streams or 20, options.rounds or 3)
     if "length" in options.parts:
         yield from length.measure(installation, options.shapes, options.streams or 8, options.rounds or 1)
+    if "members" in options.parts:
+        yield from members.measure(installation, options.streams or 20, options.rounds or 3)
     if "memory" in options.parts:
         yield from memory.measure(installation, options.streams or 20)
 

@@ -9,6 +9,8 @@ from typing import Self
 
 OPENING = "Certainly"
 """Every answer's first token, which is easy to spot in any protocol."""
+LEADER_SAYS = "Done."
+"""A team's leader hands each line of its prompt to a member, and then says this."""
 
 _TOKEN = re.compile(r"\s*(?:\w+|[^\w\s]+)")
 _PROMPT = re.compile(r"Write (\w+) number (\d+) in (\d+) tokens, (\d+) a second\.")

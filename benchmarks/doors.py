@@ -1,6 +1,7 @@
 """The websockets that answers come through, and how to tell that one has ended and is whole."""
 
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -12,7 +13,8 @@ from benchmarks.processes import Server
 from benchmarks.visitor import Visitor
 from chatapp.rendering.markdown import render
 
-_RUN_ENDED = re.compile(r'data-run-status="(?:completed|failed|cancelled)"')
+_RUN = re.compile(r'id="run-([\w-]+)" data-run-status')
+_RUN_ENDED = re.compile(r'data-id="run-([\w-]+)"><i data-run-status="(completed|failed|cancelled)"')
 
 
 @dataclass(frozen=True)
@@ -24,29 +26,34 @@ class Door:
     path: str
     headers: Mapping[str, str]
 
-    def is_last(self, frame: str) -> bool:
-        return orjson.loads(frame)["type"] in ("run_finished", "error")
+    def outcome(self, frames: Sequence[str]) -> str | None:
+        """How the run has ended, if it has with the last frame. A member's run does not count."""
+        last = orjson.loads(frames[-1])
+        ended = last["type"] in ("run_finished", "error") and not last.get("parent_message_id")
+        return last.get("status", "refused") if ended else None
 
-    def has_completed(self, frames: Sequence[str]) -> bool:
-        return bool(orjson.loads(frames[-1]).get("status") == "completed")
-
-    def shows(self, frames: Sequence[str], text: str) -> bool:
-        events = map(orjson.loads, frames)
-        return "".join(event["content"] for event in events if event["type"] == "message_chunk") == text
+    def shows(self, frames: Sequence[str], texts: Sequence[str]) -> bool:
+        messages: defaultdict[str | None, str] = defaultdict(str)
+        for event in map(orjson.loads, frames):
+            if event["type"] == "message_chunk":
+                messages[event.get("message_id")] += event["content"]
+        return sorted(messages.values()) == sorted(texts)
 
 
 class PageDoor(Door):
     """Speaks in htmx partials. Only the replies to requests are JSON."""
 
-    def is_last(self, frame: str) -> bool:
-        return super().is_last(frame) if frame.startswith("{") else bool(_RUN_ENDED.search(frame))
+    def outcome(self, frames: Sequence[str]) -> str | None:
+        if frames[-1].startswith("{"):
+            return super().outcome(frames)
+        if not (ended := dict(_RUN_ENDED.findall(frames[-1]))):
+            return None
+        return ended.get(next(drawn[1] for frame in frames if (drawn := _RUN.search(frame))))
 
-    def has_completed(self, frames: Sequence[str]) -> bool:
-        return 'data-run-status="completed"' in frames[-1]
-
-    def shows(self, frames: Sequence[str], text: str) -> bool:
-        shown = partials.answer_after(frame for frame in frames if not frame.startswith("{"))
-        return shown.children == partials.parse(render(text)).children
+    def shows(self, frames: Sequence[str], texts: Sequence[str]) -> bool:
+        shown = partials.answers_after(frame for frame in frames if not frame.startswith("{"))
+        wanted = [partials.parse(render(text)) for text in texts]
+        return sorted(str(each.children) for each in shown) == sorted(str(each.children) for each in wanted)
 
 
 def relay(server: Server) -> Door:

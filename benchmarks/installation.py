@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from benchmarks import mock_model
 from benchmarks.database import scratch_database
@@ -15,6 +16,7 @@ from benchmarks.failure import Failure
 from benchmarks.processes import ROOT, Server, serving
 
 USER = "benchmark"
+TEAM = "benchmark-team"
 _SERVE = ("manage.py", "serve", "--port", "0")
 
 
@@ -48,6 +50,9 @@ def installed(database_url: str | None) -> Iterator[Installation]:
         password = secrets.token_hex()
         _manage(env, "adduser", USER, "--superuser", "--password", password)
         token = _manage(env, "addtoken", USER)
+        agents = Path(env["CHATAPP_DATA_DIR"], "agents.yaml")
+        agents.write_text(f"name: {TEAM}\nkind: team\nmembers: [assistant]\n")
+        _manage(env, "loadagents", str(agents))
         model = stack.enter_context(serving("-m", "benchmarks.mock_model"))
         yield Installation(env, f"{model.url}/v1", password, token)
 

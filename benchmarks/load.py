@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 
 import aiohttp
 
-from benchmarks.answers import OPENING, Answer
+from benchmarks.answers import LEADER_SAYS, OPENING, Answer
 from benchmarks.doors import Door
 from benchmarks.failure import Failure
+from benchmarks.installation import TEAM
 
 SETTLE_SECONDS = 0.25
 """Waited before a round, so that connecting does not count, and after it, so that finishing does."""
@@ -22,11 +23,13 @@ PATIENCE_SECONDS = 90
 class Reply:
     frames: Sequence[str]
     first_token_seconds: float | None
+    seconds: float
 
 
 @dataclass(frozen=True)
 class Round:
     answer: Answer
+    streams: int
     replies: Sequence[Reply]
     cpu_seconds: float
     cpu_by_tenth: Sequence[float]
@@ -34,7 +37,7 @@ class Round:
 
     @property
     def cpu_ms_per_answer(self) -> float:
-        return 1000 * self.cpu_seconds / len(self.replies)
+        return 1000 * self.cpu_seconds / self.streams
 
     @property
     def cpu_ms_per_1000_tokens(self) -> float:
@@ -51,13 +54,20 @@ class Round:
         return sum(len(reply.frames) for reply in self.replies) / len(self.replies)
 
 
-def run(door: Door, answer: Answer, streams: int) -> Round:
-    """Each stream gets a text of its own. They are checked afterwards, to leave the CPU to the server."""
+def run(door: Door, answer: Answer, streams: int, members: int = 0) -> Round:
+    """Each stream gets a text of its own. They are checked afterwards, to leave the CPU to the server.
+
+    With `members`, the streams are those of teams' members, that many to a conversation.
+    """
     answers = [replace(answer, seed=answer.seed * streams + stream) for stream in range(streams)]
-    result = asyncio.run(_measure(door, answers))
-    for asked, reply in zip(answers, result.replies, strict=True):
-        if not door.shows(reply.frames, asked.text()):
-            raise Failure(f"{door.name}: the answer to {asked.prompt!r} did not arrive whole.")
+    size = members or 1
+    groups = [answers[start : start + size] for start in range(0, streams, size)]
+    prompts = ["\n".join(each.prompt for each in group) for group in groups]
+    result = asyncio.run(_measure(door, prompts, TEAM if members else None, answer, streams))
+    for group, reply in zip(groups, result.replies, strict=True):
+        texts = [each.text() for each in group]
+        if not door.shows(reply.frames, [*texts, LEADER_SAYS] if members else texts):
+            raise Failure(f"{door.name}: the answer to {group[0].prompt!r} did not arrive whole.")
     return result
 
 
@@ -76,17 +86,19 @@ def ask_once(door: Door, prompt: str) -> Reply:
     return asyncio.run(converse())
 
 
-async def _measure(door: Door, answers: Sequence[Answer]) -> Round:
-    seconds = answers[0].seconds
-    async with _connected(door, len(answers), seconds + PATIENCE_SECONDS) as sockets:
+async def _measure(
+    door: Door, prompts: Sequence[str], agent: str | None, answer: Answer, streams: int
+) -> Round:
+    seconds = answer.seconds
+    async with _connected(door, len(prompts), seconds + PATIENCE_SECONDS) as sockets:
         await asyncio.sleep(SETTLE_SECONDS)
         start = door.server.cpu_seconds()
         tenths, replies = await asyncio.gather(
             _cpu_by_tenth(door, seconds),
-            asyncio.gather(*(_ask(door, s, a.prompt) for s, a in zip(sockets, answers, strict=True))),
+            asyncio.gather(*(_ask(door, s, p, agent) for s, p in zip(sockets, prompts, strict=True))),
         )
         await asyncio.sleep(SETTLE_SECONDS)
-        return Round(answers[0], replies, door.server.cpu_seconds() - start, tenths)
+        return Round(answer, streams, replies, door.server.cpu_seconds() - start, tenths)
 
 
 async def _cpu_by_tenth(door: Door, seconds: float) -> list[float]:
@@ -117,18 +129,22 @@ async def _connected(
         raise Failure(f"{door.name}: {error}") from None
 
 
-async def _ask(door: Door, socket: aiohttp.ClientWebSocketResponse, prompt: str) -> Reply:
+async def _ask(
+    door: Door, socket: aiohttp.ClientWebSocketResponse, prompt: str, agent: str | None = None
+) -> Reply:
     frames: list[str] = []
     first_token_seconds = None
     asked_at = time.monotonic()
-    await socket.send_json({"type": "send", "id": 1, "content": prompt, "client_id": uuid.uuid4().hex})
-    while not (frames and door.is_last(frames[-1])):
+    await socket.send_json(
+        {"type": "send", "id": 1, "content": prompt, "agent": agent, "client_id": uuid.uuid4().hex}
+    )
+    while not (outcome := frames and door.outcome(frames)):
         message = await socket.receive()
         if message.type is not aiohttp.WSMsgType.TEXT:
             raise Failure(f"{door.name}: a socket closed in mid-answer, with code {socket.close_code}.")
         frames.append(message.data)
         if first_token_seconds is None and OPENING in message.data:
             first_token_seconds = time.monotonic() - asked_at
-    if not door.has_completed(frames):
+    if outcome != "completed":
         raise Failure(f"{door.name}: the answer to {prompt!r} ended with {frames[-1][-1000:]}")
-    return Reply(frames, first_token_seconds)
+    return Reply(frames, first_token_seconds, time.monotonic() - asked_at)

@@ -8,13 +8,17 @@ from contextlib import suppress
 import orjson
 from aiohttp import web
 
-from benchmarks.answers import Answer
+from benchmarks.answers import LEADER_SAYS, Answer
 
 NAME = "mock-model"
+_DONE = b"data: [DONE]\n\n"
 
 
 async def complete(request: web.Request) -> web.StreamResponse:
-    answer = Answer.asked_by((await request.json())["messages"][-1]["content"])
+    body = await request.json()
+    if any(tool["function"]["name"] == "ask_agent" for tool in body.get("tools", [])):
+        return web.Response(body=_lead(body["messages"][-1]), content_type="text/event-stream")
+    answer = Answer.asked_by(body["messages"][-1]["content"])
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(request)
     with suppress(ConnectionError):
@@ -23,11 +27,22 @@ async def complete(request: web.Request) -> web.StreamResponse:
         for index, token in enumerate(answer.tokens()):
             await asyncio.sleep(start + index / answer.rate - time.monotonic())
             await response.write(_chunk({"content": token}))
-        await response.write_eof(_chunk({}, "stop") + b"data: [DONE]\n\n")
+        await response.write_eof(_chunk({}, "stop") + _DONE)
     return response
 
 
-def _chunk(delta: dict[str, str], finish_reason: str | None = None) -> bytes:
+def _lead(last: dict[str, str]) -> bytes:
+    if last["role"] == "tool":
+        return _chunk({"content": LEADER_SAYS}, "stop") + _DONE
+    tasks = [orjson.dumps({"agent": "assistant", "task": task}) for task in last["content"].splitlines()]
+    calls = [
+        {"index": index, "id": f"call_{index}", "function": {"name": "ask_agent", "arguments": task.decode()}}
+        for index, task in enumerate(tasks)
+    ]
+    return _chunk({"tool_calls": calls}, "tool_calls") + _DONE
+
+
+def _chunk(delta: dict[str, object], finish_reason: str | None = None) -> bytes:
     chunk = {
         "id": "chatcmpl-0123456789abcdef",
         "object": "chat.completion.chunk",

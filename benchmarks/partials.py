@@ -57,15 +57,15 @@ def parse(html: str) -> Element:
     return parser.open[0]
 
 
-def answer_after(frames: Iterable[str]) -> Element:
-    answer = Element()
+def answers_after(frames: Iterable[str]) -> list[Element]:
+    answers: dict[str, Element] = {}
     for partial in (partial for frame in frames for partial in parse(frame).elements()):
-        if partial.attributes["data-id"] == answer.attributes.get("id"):
+        if answer := answers.get(partial.attributes["data-id"]):
             _apply(partial, answer)
         else:
             drawn = (each for each in partial.descendants() if each.attributes.get("class") == "prose")
-            answer = next(drawn, answer)
-    return answer
+            answers |= {each.attributes["id"]: each for each in drawn}
+    return list(answers.values())
 
 
 def _apply(partial: Element, target: Element) -> None:
