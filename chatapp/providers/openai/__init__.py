@@ -2,5 +2,6 @@
 
 from chatapp.providers.openai.endpoint import Endpoint
 from chatapp.providers.openai.model import OpenAIModel
+from chatapp.providers.openai.standalone import connect
 
-__all__ = ["Endpoint", "OpenAIModel"]
+__all__ = ["Endpoint", "OpenAIModel", "connect"]
