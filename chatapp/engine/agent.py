@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar
 
-from chatapp.engine import loop
+from chatapp.engine import loop, schemas
 from chatapp.engine.calls import Tools
 from chatapp.engine.chat import Chat
 from chatapp.engine.clock import Clock
@@ -13,7 +13,7 @@ from chatapp.engine.events import Finished
 from chatapp.engine.job import Host, Job
 from chatapp.engine.messages import Message, Source
 from chatapp.engine.model import Model, ModelError, Parameters
-from chatapp.engine.tool import Tool
+from chatapp.engine.tool import Tool, check_tools
 from chatapp.engine.voice import Voice
 
 
@@ -35,6 +35,11 @@ class ChatAgent(Chat):
     max_rounds: int = 8
     time_limit: float = 1800
     max_depth: int = 3
+
+    def __post_init__(self) -> None:
+        check_tools(self.tools)
+        if self.output_schema is not None:  # Or the model would be told to mend what is not its fault.
+            schemas.check(self.output_schema)
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self.name}>"

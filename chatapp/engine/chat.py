@@ -6,13 +6,15 @@ from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, cast
 
+from chatapp.core import jsontext
 from chatapp.core.text import clean
 from chatapp.engine.context import RunContext
 from chatapp.engine.events import Event, Finished, FromMember, MessageCompleted
+from chatapp.engine.history import with_result
 from chatapp.engine.job import Job
 from chatapp.engine.messages import AssistantMessage, Decision, Message, Summary, ToolMessage, UserMessage
 from chatapp.engine.model import Usage
-from chatapp.engine.tool import Tool
+from chatapp.engine.tool import Tool, check_tools
 
 if TYPE_CHECKING:
     from chatapp.engine.agent import ChatAgent
@@ -77,6 +79,7 @@ class Chat:
         if self._memory.running:
             raise RuntimeError(f"{agent.name} is still answering. Finish or close that stream first.")
         added, instructions = _read(messages)
+        check_tools(tools or ())
         if instructions is not None:
             agent.instructions = instructions
         if reset_chat or clear_history:
@@ -93,7 +96,7 @@ class Chat:
                 yield event
         finally:
             work.cancel()
-            memory.messages += job.own
+            memory.messages += [with_result(m) if isinstance(m, ToolMessage) else m for m in job.own]
             memory.summary, memory.running = job.summary, False
             memory.usage += job.progress.usage
         if event is None:
@@ -102,13 +105,13 @@ class Chat:
             yield event
 
     async def chat_simple(self, text: str) -> str:
-        """The answer's text. Raises `ModelError` if there is none."""
-        answer = ""
+        """The answer's text, which is JSON if there is an output schema. A failure raises `ModelError`."""
+        answer, structured = "", cast("ChatAgent", self).output_schema is not None
         async with aclosing(self.chat(text)) as events:
             async for event in events:
                 match event:
                     case MessageCompleted(AssistantMessage(phase="complete" | "post") as message):
-                        answer = message.content
+                        answer = jsontext.dump(message.output) if structured else message.content
                     case Finished(error) if error:
                         raise error
         return answer

@@ -10,7 +10,7 @@ from chatapp.engine import history, tokens
 from chatapp.engine.events import Compacted, Compacting, Spent
 from chatapp.engine.job import Job
 from chatapp.engine.messages import Message, Summary, UserMessage
-from chatapp.engine.model import ModelError, Request
+from chatapp.engine.model import Model, ModelError, Request
 from chatapp.engine.response import Response
 from chatapp.engine.voice import Voice
 
@@ -54,9 +54,19 @@ async def compact(job: Job, voice: Voice, room: int) -> bool:
 
 
 async def _summarise(job: Job, voice: Voice, old: Sequence[Message]) -> str:
-    """In pieces that fit the model, each added to the summary so far."""
+    reserve = job.seconds_left / 2  # A summary that never comes must leave time for the answer.
     model = voice.model_for(job)
-    allowed = summary_tokens(model.context_tokens)
+    try:
+        return await _write(job, voice, model, old, reserve)
+    except ModelError as error:
+        if not error.calls_for_fallback or not voice.fallback or job.fell_back:
+            raise
+        return await _write(job, voice, voice.fallback, old, reserve)
+
+
+async def _write(job: Job, voice: Voice, model: Model, old: Sequence[Message], reserve: float) -> str:
+    """In pieces that fit the model, each added to the summary so far."""
+    allowed = summary_tokens(min(model.context_tokens, voice.model_for(job).context_tokens))
     piece_tokens = model.context_tokens * 6 // 10
     if job.room is not None:
         piece_tokens = min(piece_tokens, max(job.room, _SMALLEST_PIECE_TOKENS))
@@ -66,7 +76,9 @@ async def _summarise(job: Job, voice: Voice, old: Sequence[Message]) -> str:
         task = f"Write one summary of all the above, in at most {allowed // 2} words."
         question = UserMessage(f"{before}The conversation:\n{piece}\n\n{task}")
         parameters = replace(voice.parameters, max_tokens=None)
-        request = Request(_INSTRUCTIONS, [question], (), parameters, job.check_time())
+        if (seconds := job.seconds_left - reserve) <= 0:
+            raise ModelError("Summarising took too long.", "timeout")
+        request = Request(_INSTRUCTIONS, [question], (), parameters, seconds)
         response = Response("pre")
         async with aclosing(model.stream(request)) as stream:
             async for output in stream:

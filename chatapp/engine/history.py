@@ -38,7 +38,7 @@ def repair(messages: Sequence[Message]) -> History:
         ends_turn = index + 1 < len(steps) and begins_turn(steps[index + 1][0])
         said = [m for m in step if isinstance(m, AssistantMessage) and _stands(m, ends_turn)]
         tools = [m for m in step if isinstance(m, ToolMessage)]
-        calls = tuple(_with_result(call) for call in tools if call.name not in _UNCALLED)
+        calls = tuple(with_result(call) for call in tools if call.name not in _UNCALLED)
         reply = Reply("".join(m.content for m in said), "".join(m.thinking for m in said), calls)
         if history and (reply.content.strip() or calls):
             history.append(reply)
@@ -98,7 +98,7 @@ def _stands(message: AssistantMessage, ends_turn: bool) -> bool:
     return message.status == "complete" or (ends_turn and message.status in ("cancelled", "failed"))
 
 
-def _with_result(call: ToolMessage) -> ToolMessage:
+def with_result(call: ToolMessage) -> ToolMessage:
     return (
         call if call.status in ("success", "failed") else replace(call, status="failed", content=_NO_RESULT)
     )

@@ -105,6 +105,10 @@ class ModelError(ChatError):
         self.retryable = retryable
         self.retry_after = retry_after
 
+    @property
+    def calls_for_fallback(self) -> bool:
+        return self.code in ("unavailable", "timeout")
+
 
 class Model(Protocol):
     @property

@@ -39,7 +39,7 @@ async def respond(job: Job, voice: Voice, bare: Request) -> Response:
                 retry += 1
                 job.emit(Retrying(error, delay, retry, len(RETRY_DELAYS)))
                 await asyncio.sleep(delay)
-            elif error.code in ("unavailable", "timeout") and voice.fallback and not job.fell_back:
+            elif error.calls_for_fallback and voice.fallback and not job.fell_back:
                 job.fell_back, job.room, retry = True, None, 0
                 job.emit(FellBack(voice.fallback.name))
             elif error.code == "model_error" and bare.schema is not None:

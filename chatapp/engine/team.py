@@ -32,6 +32,9 @@ class Team(ChatAgent):
     asking_needs_approval: bool = False
 
     def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.max_children < 1:
+            raise ValueError("max_children must be at least 1.")
         if len({member.name for member in self.members}) < len(self.members):
             raise ValueError("The leader asks members by name, so give each a name of its own.")
 

@@ -1,7 +1,7 @@
 """A tool, and the decorator that makes one from a typed function."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_type_hints
@@ -12,7 +12,7 @@ from pydantic.json_schema import GenerateJsonSchema
 from chatapp.core.validation import describe
 from chatapp.engine import threads
 from chatapp.engine.context import RunContext
-from chatapp.engine.messages import Image
+from chatapp.engine.messages import RESERVED_NAMES, Image
 from chatapp.engine.model import ToolSpec
 
 TOOL_SECONDS = 60.0
@@ -42,6 +42,14 @@ class Tool:
     @property
     def name(self) -> str:
         return self.spec.name
+
+
+def check_tools(tools: Iterable[object]) -> None:
+    for each in tools:
+        if not isinstance(each, Tool):
+            raise TypeError(f"{each!r} is not a Tool. Decorate a function with @tool().")
+        if each.name in RESERVED_NAMES:
+            raise ValueError(f"The name {each.name} is reserved. Give the tool another.")
 
 
 def tool(

@@ -1,5 +1,6 @@
 """A member looks at the answers, and must vote or offer a better one."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -16,6 +17,7 @@ from chatapp.engine.voice import Voice
 CORRECTIONS = 3
 NEW_ANSWERS = 2
 _REASON_CHARS = 300
+_FRAME = re.compile("<(?=/?agent)", re.IGNORECASE)
 
 
 async def hold(voice: Voice, standing: Standing, turn: ToolMessage, job: Job) -> ToolMessage:
@@ -57,7 +59,7 @@ def show_answers(standing: Standing, reader: str, voice: Voice) -> str:
         text = next(tokens.pieces(whole, share))
         cut = "\n[The rest was cut to fit your context.]" if len(text) < len(whole) else ""
         # An answer must not be able to close its own frame and pose as another.
-        text = text.replace("</agent", "<\u2060/agent").replace("<agent", "<\u2060agent")
+        text = _FRAME.sub("<\u2060", text)
         shown.append(f"<{label}>\n{text}{cut}\n</{label}>")
     return "\n\n".join(shown)
 
@@ -92,9 +94,8 @@ class _Ballot:
     async def _new_answer(self, arguments: Mapping[str, Any], context: RunContext) -> str:
         if not (isinstance(content := arguments.get("content"), str) and content.strip()):
             raise ToolError("content must be the text of your answer.")
-        for label, answer in self._standing.answers.items():
-            if content.casefold().split() == answer.casefold().split():
-                raise ToolError(f"Rejected: that is a duplicate of the answer of {label}. Vote instead.")
+        if author := self._standing.author_of(content):
+            raise ToolError(f"Rejected: that is a duplicate of the answer of {author}. Vote instead.")
         return "Your answer is entered."
 
 

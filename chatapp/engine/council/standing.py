@@ -50,6 +50,11 @@ class Standing:
         counts = Counter(vote.choice for vote in votes.values())
         return max(self.answers, key=lambda label: counts[label])  # The first of equals.
 
+    def author_of(self, answer: str) -> str | None:
+        """Whose answer this is already, but for case and spacing."""
+        words = answer.casefold().split()
+        return next((label for label, text in self.answers.items() if text.casefold().split() == words), None)
+
     def _add(self, turns: list[ToolMessage]) -> None:
         self.rounds += 1
         votes: dict[str, Vote] = {}
@@ -64,9 +69,11 @@ class Standing:
                 self.corrections[label] += turn.output["corrections"]
             if reviewing and turn.output["vote"]:
                 votes[label] = Vote(turn.output["vote"], turn.content)
-            else:
+                continue
+            self.new_answers[label] += reviewing
+            # Two members may offer the same in one round, where neither sees the other's.
+            if not (reviewing and self.author_of(turn.content)):
                 self.answers[label] = turn.content
-                self.new_answers[label] += reviewing
                 answered.add(label)
         self.leanings = {
             by: vote for by, vote in (self.leanings | votes).items() if vote.choice not in answered
