@@ -36,3 +36,16 @@ def of(kind, events):
 
 def results(events):
     return [(event.message.status, event.message.content) for event in of(ev.ToolCompleted, events)]
+
+
+async def collect(agent, question="Well?", **options):
+    """Through the library's interface, which wraps the events of members."""
+    return [event async for event in agent.chat(question, **options)]
+
+
+def by(name, events):
+    return [event.event for event in of(ev.FromMember, events) if event.member_name == name]
+
+
+def answer(events):
+    return of(ev.MessageCompleted, events)[-1].message
