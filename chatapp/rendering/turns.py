@@ -24,16 +24,21 @@ class Shown:
     approval: ApprovalRecord | None = None
     """While it is open."""
     opens_round: bool = False
+    seats: dict[str, str] = field(default_factory=dict)
+    """The names behind its council's labels."""
 
 
 @dataclass
 class Answer:
     run: RunRecord
     steps: list[Shown] = field(default_factory=list)
+    _seats: dict[str, str] = field(default_factory=dict)
 
     def add(self, step: Shown) -> Shown:
-        same_step = self.steps and self.steps[-1].message.step_id == step.message.step_id
-        step.opens_round = step.message.tool_name == COUNCIL_TURN and not same_step
+        if step.message.tool_name == COUNCIL_TURN and (turn := step.message.tool_arguments):
+            self._seats[turn["label"]] = turn["agent"]
+            step.seats = self._seats
+            step.opens_round = not self.steps or self.steps[-1].message.step_id != step.message.step_id
         self.steps.append(step)
         return step
 

@@ -60,7 +60,14 @@ def was_denied(call: MessageRecord) -> bool:
 
 @register.filter
 def named(label: str, names: Mapping[str, str]) -> str:
-    return names[label]
+    return names.get(label, label)
+
+
+@register.filter
+def ranked(tally: Mapping[str, Any]) -> list[tuple[str, list[str]]]:
+    """The members who got votes, each with its voters. The most come first, and equals by seat."""
+    voters = {label: [v["voter"] for v in tally["votes"] if v["vote"] == label] for label in tally["members"]}
+    return sorted((pair for pair in voters.items() if pair[1]), key=lambda pair: -len(pair[1]))
 
 
 @register.filter

@@ -8,7 +8,6 @@ from uuid import UUID
 
 from django.utils.safestring import SafeString
 
-from chatapp.engine.messages import COUNCIL_TURN
 from chatapp.events import messages, types
 from chatapp.events.records import ApprovalRecord, MessageRecord
 from chatapp.rendering import swaps, turns
@@ -100,13 +99,8 @@ class LiveSteps:
                     step.message, **messages.outcome(event)
                 )
                 yield swaps.fill(f"{card}-result", self._render("tool_result", message=call))
-                if _is_new_answer(call):
-                    yield swaps.set_attributes(card, {"open": ""})
+                if call.images:
+                    yield swaps.after(card, self._render("images", message=call))
         state = {"data-status": step.message.status, "data-tool-status": step.message.tool_status or ""}
         yield swaps.set_attributes(card, state)
         yield swaps.fill(f"{card}-state", self._render("tool_state", message=step.message, step=step))
-
-
-def _is_new_answer(call: MessageRecord) -> bool:
-    reviewed = call.tool_name == COUNCIL_TURN and (call.tool_arguments or {})["stage"] == "review"
-    return reviewed and call.tool_status == "success" and not call.output["vote"]

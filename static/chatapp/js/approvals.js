@@ -21,9 +21,18 @@ async function decide(card, verdict) {
   else if (reply.approved !== approved) toast(`That call had already been ${reply.approved ? "approved" : "denied"}.`);
 }
 
-chat.addEventListener("click", ({ target }) => {
+/** Other members may have pushed the card out of view, or the reader may have folded its member. */
+function reveal(card) {
+  for (let fold = card; (fold = fold.parentElement.closest("details")); ) fold.open = true;
+  card.focus({ preventScroll: true });
+  card.scrollIntoView({ block: "nearest" });
+}
+
+chat.addEventListener("click", ({ target, detail: clicks }) => {
+  if (target.closest("#to-approval")) return reveal(chat.querySelector(".approval"));
   const button = target.closest("[data-verdict]");
-  if (button) decide(button.closest(".approval"), button.dataset.verdict);
+  // The second half of a double click would land on the next card, which has moved up unread.
+  if (button && clicks < 2) decide(button.closest(".approval"), button.dataset.verdict);
 });
 
 chat.addEventListener("keydown", (event) => {

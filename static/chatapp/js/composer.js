@@ -18,7 +18,8 @@ let earlier = "";
 
 const joined = (...texts) => texts.filter(Boolean).join("\n\n");
 
-export const focusComposer = () => box.focus();
+// On a touch screen that would raise the keyboard over the answer.
+export const focusComposer = () => touch.matches || box.focus();
 
 function changed() {
   draft.write(joined(box.value, earlier));

@@ -1,22 +1,28 @@
-// When the server draws something anew, what the reader had opened stays open, and the focus stays put.
+// When the server draws something anew, what the reader had opened, folded or typed stays, as does the focus.
 
 import { chat } from "./socket.js";
 
-const opened = new Set();
+// Each element that the reader has changed, with the property that holds the change.
+const changed = new Map();
 let focused;
 
-chat.addEventListener("toggle", ({ target }) => opened[target.open ? "add" : "delete"](target), { capture: true });
+chat.addEventListener("click", ({ target }) => {
+  const summary = target.closest("summary");
+  if (summary) changed.set(summary.parentElement, "open");
+});
+
+chat.addEventListener("input", ({ target }) => target.matches(".approval input") && changed.set(target, "value"));
 
 chat.addEventListener("htmx:wsBeforeMessage", () => (focused = document.activeElement));
 
 chat.addEventListener("htmx:wsAfterMessage", () => {
-  for (const details of opened) {
-    if (details.isConnected) continue;
-    opened.delete(details);
-    const successor = document.getElementById(details.id);
+  for (const [element, property] of changed) {
+    if (element.isConnected) continue;
+    changed.delete(element);
+    const successor = document.getElementById(element.id);
     if (!successor) continue;
-    successor.open = true;
-    opened.add(successor);
+    successor[property] = element[property];
+    changed.set(successor, property);
   }
   if (focused?.id && !focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
 });
