@@ -1,7 +1,10 @@
 """One page of a conversation, as staff read it."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
+from uuid import UUID
 
 from chatapp.conversations import snapshots
 from chatapp.events.records import MessageRecord
@@ -14,13 +17,13 @@ SESSIONS_SHOWN = 50
 @dataclass(frozen=True)
 class TimedRun:
     run: Run
-    milliseconds: int | None
+    askers: tuple[str, ...]
+    """The agents above a member, outermost first."""
 
-    @classmethod
-    def of(cls, run: Run) -> Self:
-        if not (run.started_at and run.finished_at):
-            return cls(run, None)
-        return cls(run, round((run.finished_at - run.started_at).total_seconds() * 1000))
+    @property
+    def milliseconds(self) -> int | None:
+        started, finished = self.run.started_at, self.run.finished_at
+        return round((finished - started).total_seconds() * 1000) if started and finished else None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +32,7 @@ class Transcript:
     turns: list[turns.Turn]
     waiting: list[tuple[MessageRecord, bool]]
     runs: list[TimedRun]
-    """Those of the turns on this page."""
+    """Those of the turns on this page, each followed by its members'."""
     sessions: list[Session]
     """The latest, newest first."""
     is_active: bool
@@ -42,7 +45,20 @@ class Transcript:
             snapshot=snapshot,
             turns=turns.arrange(snapshot),
             waiting=turns.waiting(snapshot),
-            runs=[TimedRun.of(run) for run in runs],
+            runs=_as_tree(runs),
             sessions=list(conversation.sessions.select_related("agent").order_by("-seq")[:SESSIONS_SHOWN]),
             is_active=conversation.runs.unfinished().exists(),
         )
+
+
+def _as_tree(runs: Iterable[Run]) -> list[TimedRun]:
+    asked_by: dict[UUID | None, list[Run]] = defaultdict(list)
+    for run in runs:
+        asked_by[run.parent_id].append(run)
+
+    def below(parent_id: UUID | None, askers: tuple[str, ...]) -> Iterator[TimedRun]:
+        for run in asked_by[parent_id]:
+            yield TimedRun(run, askers)
+            yield from below(run.pk, (*askers, run.agent_name))
+
+    return list(below(None, ()))

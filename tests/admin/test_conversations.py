@@ -9,6 +9,7 @@ from django.test import AsyncClient
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from chatapp.agents import members
 from chatapp.conversations import export
 from chatapp.events import replay
 from chatapp.models import Agent, Conversation, Event, Message, Run
@@ -156,3 +157,31 @@ def test_a_whole_list_larger_than_a_form_can_be_deleted(staff, owner, settings):
     assert "Conversations: 11" in page.text
     staff.post(found, dict(re.findall(r'type="hidden" name="(\w+)" value="(.*?)"', page.text)))
     assert list(Conversation.objects.all()) == [kept]
+
+
+async def test_members_are_nested_in_the_transcript_the_runs_and_the_export(served, staff, owner):
+    await borrow(Agent.objects.filter(name="expert").update, tools=["echo"], needs_approval=["echo"])
+    agents = await borrow(lambda: {agent.name: agent for agent in Agent.objects.all()})
+    await borrow(members.replace, agents["team"], [agents["council"], agents["analyst"]])
+    served.reply(
+        Call("ask_agent", agent="council", task="<b>Vote"), Call("ask_agent", agent="analyst", task="?")
+    )
+    served.respond = lambda body: (
+        [Call("echo", value_json="1")] if "You are an expert" in str(body) else ["Fine."]
+    )
+    conversation = await borrow(ask, owner, "Decide.", agent="team")
+    await logged(conversation, "run_waiting")
+
+    page = (await borrow(staff.get, url(conversation, "change"))).text
+    rows = re.findall(r"<tr>\s*<td>((?:<span.*?</span>)*)(\w+)</td>", page)
+    depths = [(name, indents.count("<span")) for indents, name in rows]
+    assert depths == [("team", 0), ("council", 1), ("assistant", 2), ("expert", 2), ("analyst", 1)]
+    assert "&lt;b&gt;Vote" in page
+    assert "<strong>echo</strong> needs the user's approval" in page
+    assert "data-verdict" not in page
+
+    [exported] = json.loads(await borrow(lambda: "".join(export.pieces([conversation.pk]))))["conversations"]
+    runs = {run["agent"]: run for run in exported["runs"]}
+    [call] = [message for message in exported["messages"] if message["tool_name"] == "echo"]
+    assert runs["expert"]["parent_id"] == runs["council"]["id"]
+    assert call["parent_message_id"] == runs["expert"]["question_id"]
