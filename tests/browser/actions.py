@@ -21,9 +21,19 @@ async def say(page, text):
     await page.press("textarea[name=content]", "Enter")
 
 
+async def ask(page, agent, text):
+    await page.select_option("[name=agent]", agent)
+    await say(page, text)
+
+
 async def settled(page, runs=1):
     await expect(page.locator(".run")).to_have_count(runs)
     await expect(page.locator(".working")).to_have_count(0)
+
+
+async def completed(page):
+    """The only turn's own run, whatever its members' did."""
+    await expect(page.locator(".turn > .run")).to_have_attribute("data-run-status", "completed")
 
 
 async def messages(page):
@@ -32,6 +42,10 @@ async def messages(page):
 
 def answer(page):
     return page.locator("[data-role=assistant] .prose").last
+
+
+def members(page, name):
+    return page.locator(f".member:has(> summary > .tool-name:text-is('{name}'))")
 
 
 async def assert_a_reload_shows_the_same(page):

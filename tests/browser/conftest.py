@@ -14,6 +14,18 @@ examples: [What is six times seven?]
 name: poet
 description: Answers in verse.
 instructions: Rhyme.
+---
+{name: office, kind: team, members: [clerk, desk, poet], instructions: Lead.}
+---
+{name: desk, kind: team, members: [sums], instructions: Pass it on.}
+---
+{name: panel, kind: council, members: [sums, poet, critic]}
+---
+{name: sums, tools: [calculate], instructions: Count.}
+---
+{name: critic, instructions: Doubt.}
+---
+{name: clerk, tools: [calculate, pay], needs_approval: [calculate, pay], instructions: Ask first.}
 """
 
 pytest.register_assert_rewrite("tests.browser.actions")

@@ -1,25 +1,9 @@
 import pytest
-from django.test import Client
 
 from chatapp.models.transactions import borrow
 from tests.support import sockets
 from tests.support.model_server import Call, Think
-
-OURS = {"Host": "localhost:8000", "Origin": "http://localhost:8000"}
-
-
-async def page_socket(user, headers=OURS):
-    client = Client()
-    await borrow(client.force_login, user)
-    return client, sockets.in_process(
-        "/ws/page/", headers | {"Cookie": f"sessionid={client.cookies['sessionid'].value}"}
-    )
-
-
-async def html_until(socket, text):
-    while text not in (html := "".join(event.get("html", "") for event in socket.events)):
-        await socket.frame()
-    return html
+from tests.web.pages import OURS, html_until, page_socket
 
 
 @pytest.mark.parametrize(

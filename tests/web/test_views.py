@@ -20,7 +20,11 @@ OF_A_CONVERSATION = [
     ("post", "/c/{}/"),
     ("get", "/c/{}/older/"),
     ("get", "/partials/model/?conversation={}"),
-    *((method, f"/c/{{}}/{name}/") for name in ("rename", "delete", "clear") for method in ("get", "post")),
+    *(
+        (method, f"/c/{{}}/{name}/")
+        for name in ("rename", "delete", "clear", "trusted")
+        for method in ("get", "post")
+    ),
 ]
 
 
@@ -168,3 +172,22 @@ def test_a_model_that_is_off_cannot_be_tried_again(client, owner):
     page = client.get("/").text
     assert "the built-in one is off" in page
     assert "Try again" not in page
+
+
+def test_an_agent_that_lacks_something_says_what_and_only_staff_get_a_link(browser, outsider):
+    for path in ("/", "/partials/empty/"):
+        html = browser.get(path, {"agent": "team"}).text
+        assert "Web search is not set up" in html
+        assert "/admin/" not in html
+    assert "Not fully set up" not in browser.get("/").text
+    browser.force_login(outsider)
+    theirs = Agent.objects.get(tenant=outsider.tenant, name="team")
+    assert f"/admin/chatapp/agent/{theirs.pk}/change/" in browser.get("/", {"agent": "team"}).text
+
+
+def test_tools_that_run_without_asking_are_named_and_can_be_made_to_ask_again(browser, owner):
+    path = f"/c/{chat(owner, 'Hi')}/trusted/"
+    Conversation.objects.update(always_approved=["pay", HOSTILE])
+    assert "pay, &lt;img" in browser.get(path).text
+    browser.post(path)
+    assert Conversation.objects.get().always_approved == []
