@@ -21,7 +21,7 @@ from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.conversation_filters import ActivityFilter, AgentFilter, RunFilter
 from chatapp.admin.transcript import Transcript
 from chatapp.conversations import actions as conversations
-from chatapp.conversations import export
+from chatapp.conversations import export, queries
 from chatapp.core.errors import NotFound
 from chatapp.models import Agent, Conversation, Message, Run
 from chatapp.models.transactions import borrow
@@ -80,8 +80,8 @@ class ConversationAdmin(ConsoleAdmin[Conversation]):
         return rows.annotate(run_status=Subquery(current))
 
     def matching(self, phrase: str) -> Q:
-        said = Message.objects.filter(conversation=OuterRef("pk"), content__icontains=phrase)
-        found = super().matching(phrase) | Q(Exists(said))
+        said = Message.objects.filter(queries.holds("content", phrase), conversation=OuterRef("pk"))
+        found = super().matching(phrase) | queries.holds("title", phrase) | Q(Exists(said))
         with suppress(ValueError):
             found |= Q(pk=UUID(phrase))
         return found
