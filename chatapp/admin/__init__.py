@@ -4,6 +4,7 @@ from chatapp.admin.agents import AgentAdmin
 from chatapp.admin.allowed_hosts import AllowedHostAdmin
 from chatapp.admin.chat_models import ChatModelAdmin
 from chatapp.admin.conversations import ConversationAdmin
+from chatapp.admin.gaps import GapAdmin
 from chatapp.admin.mcp_servers import McpServerAdmin
 from chatapp.admin.providers import ProviderAdmin
 from chatapp.admin.search_services import SearchServiceAdmin
@@ -17,6 +18,7 @@ from chatapp.models import (
     ApiToken,
     ChatModel,
     Conversation,
+    Gap,
     McpServer,
     Provider,
     SearchService,
@@ -33,6 +35,7 @@ console.register(ChatModel, ChatModelAdmin)
 console.register(McpServer, McpServerAdmin)
 console.register(SearchService, SearchServiceAdmin)
 console.register(AllowedHost, AllowedHostAdmin)
+console.register(Gap, GapAdmin)
 console.register(User, UserAdmin)
 console.register(ApiToken, ApiTokenAdmin)
 console.register(Tenant, TenantAdmin)

@@ -12,7 +12,7 @@ from chatapp.agents import keys, members, rules
 from chatapp.core import jsontext
 from chatapp.core.errors import Invalid
 from chatapp.engine.messages import ASK_AGENT
-from chatapp.models import Agent, ChatModel
+from chatapp.models import Agent, ChatModel, Collection
 from chatapp.tools import catalogue
 
 TYPED_JSON_CHARS = 1_000_000
@@ -58,6 +58,12 @@ class AgentForm(ConsoleForm[Agent]):
     needs_approval = ToolsField(
         help_text="Each call waits for the user's yes. An MCP server's settings may ask for that too."
     )
+    collections = forms.ModelMultipleChoiceField(
+        Collection.objects.none(),
+        required=False,
+        widget=UnfoldAdminCheckboxSelectMultipleWidget,
+        help_text="The best passages are put before the model. Each user gets only those that they may read.",
+    )
     examples = TextField(
         required=False,
         widget=UnfoldAdminTextareaWidget({"rows": 5}),
@@ -82,6 +88,8 @@ class AgentForm(ConsoleForm[Agent]):
         self._tenant_id = self._chosen_tenant_id()
         self._agents = {each.name: each for each in Agent.objects.filter(tenant=self._tenant_id).only("name")}
         self.fields["members"].widget.names = list(self._agents)
+        collections: Any = self.fields["collections"]
+        collections.queryset = Collection.objects.shared().filter(tenant=self._tenant_id)
         self._offer_tools()
         self._offer_models("model", "The default model")
         self._offer_models("fallback_model", "None")

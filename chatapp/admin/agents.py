@@ -28,6 +28,7 @@ class AgentAdmin(ConsoleAdmin[Agent]):
     fieldsets = [
         (None, {"fields": ["tenant", "name", "description", "kind", "instructions", "examples"]}),
         ("Tools", {"fields": ["tools", "needs_approval"]}),
+        ("Documents", {"fields": ["collections", "user_collections", "documents_only"]}),
         ("Team or council", {"fields": ["members", "max_depth", "max_children", "member_time_limit"]}),
         ("Model", {"fields": ["model", "fallback_model", "temperature", "params", "output_schema"]}),
         ("Limits", {"fields": ["max_rounds", "time_limit", "max_tokens"]}),

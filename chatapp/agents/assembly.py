@@ -5,10 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from chatapp.agents import chat_models, members
-from chatapp.engine import ChatAgent, Council, Model, Parameters, Team, Tool, Toolless
+from chatapp.engine import ChatAgent, Council, Model, Parameters, RunContext, Team, Tool, Toolless
 from chatapp.engine.messages import ASK_AGENT
+from chatapp.knowledge import passages
+from chatapp.knowledge.reach import Prospect
 from chatapp.models import Agent, ChatModel
-from chatapp.tools import catalogue
+from chatapp.tools import catalogue, documents
 
 logger = logging.getLogger(__name__)
 
@@ -16,10 +18,11 @@ logger = logging.getLogger(__name__)
 class Assembly:
     """For one run. `chosen` is the conversation's model, which also serves members that name none."""
 
-    def __init__(self, builtin: Model, chosen: ChatModel | None) -> None:
+    def __init__(self, builtin: Model, chosen: ChatModel | None, context: RunContext) -> None:
         self.speaks_with_builtin = False
         self._builtin = builtin
         self._chosen = chosen
+        self._context = context
         self._models: dict[int | None, ChatModel] = {}
 
     def build(self, agent: Agent, model: ChatModel, more_instructions: str) -> ChatAgent:
@@ -28,7 +31,9 @@ class Assembly:
         built = {agent: self._one(agent, model)}
         built |= {other: self._one(other, self._model_of(other)) for other in others}
         # Set last, and one object for each agent, so that the engine can recognise a cycle.
+        prospect = Prospect(self._context, list(built))
         for row, each in built.items():
+            _give_documents(each, row, prospect)
             if isinstance(each, Team | Council):
                 each.members = [built[member] for member in rosters[row]]
         built[agent].instructions = "\n\n".join(filter(str.strip, [agent.instructions, more_instructions]))
@@ -77,6 +82,14 @@ class Assembly:
         self.speaks_with_builtin |= speaks
         # A model this small calls a tool now and then, but a schema makes it vote every time.
         return Toolless(self._builtin, optional_tools=model.supports_tools)
+
+
+def _give_documents(built: ChatAgent, agent: Agent, prospect: Prospect) -> None:
+    if agent.documents_only or prospect.has_any(agent):
+        built.retriever, built.documents_only = passages.for_questions, agent.documents_only
+    if prospect.user_brought_some(agent):
+        lacking = [name for name in documents.NAMES if name not in agent.tools]
+        built.tools = [*built.tools, *catalogue.pick(agent.tenant_id, lacking)]
 
 
 def tools_of(agent: Agent) -> list[Tool]:

@@ -42,6 +42,7 @@ def _document(agent: Agent, its_members: Sequence[Agent]) -> str:
     withheld: list[str] = []
     special = {
         "members": [member.name for member in its_members],
+        "collections": [collection.name for collection in agent.collections.all()],
         "params": _without_credentials(agent.params, withheld),
         **{key: model.name if (model := getattr(agent, key)) else None for key in keys.MODELS},
     }

@@ -41,6 +41,7 @@ class Definition:
     models: Mapping[str, str | None]
     """The name under each of `keys.MODELS`."""
     members: Sequence[str]
+    collections: Sequence[str]
     fields: Mapping[str, Any]
     """Every other field of `Agent` that a file may set, with its default where the file is silent."""
     unread: frozenset[str]
@@ -49,7 +50,7 @@ class Definition:
     written: Mapping[str, tuple[Scalar, Node]]
 
     def unsaved(self, **more: Any) -> Agent:
-        """Without its models and members."""
+        """Without its models, members and collections."""
         return Agent(name=self.name, **deepcopy(dict(self.fields)), **more)
 
     def place(self, key: str, inside: Sequence[str | int] = ()) -> Place:
@@ -145,14 +146,14 @@ def _read_agent(document: Node, path: Path, report: Report) -> Definition | None
                 values[key] = keys.read(key, node, partial(report_under, key))
             except Mistake as mistake:
                 report_under(key, mistake)
-        elif key in keys.UNSUPPORTED and not yamlvalues.is_empty(node):
-            report(Mistake(label.line, f'"{key}" is not supported in this version. Remove it.'))
-        elif key not in keys.READERS and key not in keys.UNSUPPORTED:
+        elif key not in keys.READERS:
             report(Mistake(label.line, rules.unknown("key", key, keys.READERS)))
     if "name" not in written:
         report(Mistake(document.line, 'This agent has no "name".'))
     if values["kind"] == Agent.Kind.TEAM or "kind" in unread:  # Every team has it, named or not.
         values["tools"] = [tool for tool in values["tools"] if tool != ASK_AGENT]
-    name, members = values.pop("name"), values.pop("members")
+    if not (name := values.pop("name")):
+        return None
+    members, collections = values.pop("members"), values.pop("collections")
     models = {key: values.pop(key) for key in keys.MODELS}
-    return Definition(name, models, members, values, frozenset(unread), path, written) if name else None
+    return Definition(name, models, members, collections, values, frozenset(unread), path, written)

@@ -10,23 +10,25 @@ from chatapp.agents import rules, yamlvalues
 from chatapp.agents.yamltext import Mistake, Node, Scalar
 from chatapp.agents.yamlvalues import Report
 from chatapp.core import limits
+from chatapp.core.errors import Invalid
+from chatapp.knowledge import collections
 from chatapp.models import Agent
 
 MODELS = ("model", "fallback_model")
 """The keys that name a model."""
-NAME_LISTS = ("tools", "needs_approval", "members")
-UNSUPPORTED = ("collections",)
-"""Reserved by the format. To support one, move it to `READERS`."""
+NAME_LISTS = ("tools", "needs_approval", "members", "collections")
+RELATIONS = ("members", "collections")
+"""The keys that name other rows. Each other key is a field of `Agent`, whose validators check the value."""
 
 
 def default(key: str) -> Any:
-    return [] if key == "members" else _field(key).get_default()
+    return [] if key in RELATIONS else _field(key).get_default()
 
 
 def read(key: str, node: Node, report: Report) -> Any:
     """Raises the `Mistake` that leaves no value, and reports those in parts of the value."""
     value = READERS[key](node, report)
-    if key != "members":
+    if key not in RELATIONS:
         try:
             _field(key).run_validators(value)
         except ValidationError as error:
@@ -104,7 +106,26 @@ def _distinct_names(node: Node, report: Report) -> list[str]:
     return list(dict.fromkeys(_names(node, report)))
 
 
-# In the order of an export. Each key but `members` is a field of `Agent`, whose validators check the value.
+def _collections(node: Node, report: Report) -> list[str]:
+    names = _distinct_names(node, report)
+    if len(names) > rules.COLLECTIONS:
+        raise Mistake(node.line, f"There are {len(names):,}; the limit is {rules.COLLECTIONS:,}.")
+    for name in names:
+        try:
+            collections.check_name(name)
+        except Invalid as error:
+            raise Mistake(line_of_name(node, name) or node.line, error.message) from None
+    return names
+
+
+def _flag(node: Node, report: Report) -> bool:
+    word = yamlvalues.text(node).strip().lower()
+    if word not in ("true", "yes", "on", "false", "no", "off"):
+        raise Mistake(node.line, f"It must be true or false. It is {yamlvalues.kind(node)}.")
+    return word in ("true", "yes", "on")
+
+
+# In the order of an export.
 READERS: Mapping[str, Callable[[Node, Report], object]] = {
     "name": _name,
     "description": lambda node, _: yamlvalues.text(node).strip(),
@@ -118,6 +139,9 @@ READERS: Mapping[str, Callable[[Node, Report], object]] = {
     "params": yamlvalues.json_object,
     "tools": _distinct_names,
     "needs_approval": _distinct_names,
+    "collections": _collections,
+    "user_collections": _flag,
+    "documents_only": _flag,
     "max_rounds": _whole_number,
     "time_limit": _whole_number,
     "max_depth": _whole_number,

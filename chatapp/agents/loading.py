@@ -8,7 +8,7 @@ from typing import Literal
 
 from chatapp.agents import chat_models, defaults, files, members, rules
 from chatapp.core.errors import ChatError, Invalid
-from chatapp.models import Agent, ChatModel, Tenant
+from chatapp.models import Agent, ChatModel, Collection, Tenant
 from chatapp.models.transactions import writing
 from chatapp.tools import catalogue, registry
 
@@ -39,7 +39,10 @@ def load(paths: Sequence[Path], tenant_slug: str) -> list[Loaded]:
             raise Invalid("\n".join(["Nothing was loaded.", *map(str, problems)]))
         agents |= {each.agent.name: each.agent for each in loaded}
         for definition, each in zip(reading.definitions, loaded, strict=True):
-            if members.replace(each.agent, _members(definition, agents)) and each.change == "unchanged":
+            reseated = members.replace(each.agent, _members(definition, agents))
+            if (
+                _set_collections(each.agent, definition.collections) or reseated
+            ) and each.change == "unchanged":
                 each.change = "updated"
     return loaded
 
@@ -88,6 +91,15 @@ def _model(tenant: Tenant, name: str | None, current: ChatModel | None) -> tuple
     if current and current.name == name:  # Another provider may have a model of that name too.
         return current, False
     return chat_models.find_or_add(tenant.pk, name)
+
+
+def _set_collections(agent: Agent, names: Sequence[str]) -> bool:
+    """Whether that changed anything. A collection is created if new, so that it may be filled later."""
+    if set(agent.collections.values_list("name", flat=True)) == set(names):
+        return False
+    shared = Collection.objects.shared()
+    agent.collections.set([shared.get_or_create(tenant_id=agent.tenant_id, name=name)[0] for name in names])
+    return True
 
 
 def _members(definition: files.Definition, agents: Mapping[str, Agent]) -> list[Agent]:

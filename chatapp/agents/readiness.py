@@ -3,9 +3,11 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
+from django.db.models import Exists, OuterRef
+
 from chatapp.agents import chat_models, members, rules
-from chatapp.models import Agent, Provider
-from chatapp.tools import catalogue, registry, setup
+from chatapp.models import Agent, Document, Provider
+from chatapp.tools import catalogue, documents, registry, setup
 
 DOMAIN_BLANK = "[your domain]"
 """Where the shipped expert's instructions are to be filled in."""
@@ -52,6 +54,7 @@ class _Survey:
             yield f"The team “{agent}” has no rounds of tools, so it cannot ask its members. Give it some."
         if agent.kind == Agent.Kind.COUNCIL and agent.tools:
             yield f"The council “{agent}” does not use its own tools. Give them to its members."
+        yield from _documents(agent)
         if tools := _tools(agent):
             offered = self._offered(agent.tenant_id)
             for name in tools:
@@ -73,6 +76,18 @@ class _Survey:
 
     def _is_from_mcp(self, agent: Agent, name: str) -> bool:
         return name not in registry.available() and name in self._offered(agent.tenant_id)
+
+
+def _documents(agent: Agent) -> Iterator[str]:
+    collections = agent.collections.annotate(
+        filled=Exists(Document.objects.filter(collection=OuterRef("pk")))
+    )
+    for collection in collections:
+        if not collection.filled:
+            yield f"The collection “{collection}” is empty. Add documents to it."
+    reads = agent.documents_only or not set(_tools(agent)).isdisjoint(documents.NAMES)
+    if reads and not (collections or agent.user_collections):
+        yield f"The agent “{agent}” has no collections to read. Give it some."
 
 
 def _tools(agent: Agent) -> list[str]:

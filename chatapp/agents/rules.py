@@ -16,13 +16,11 @@ from chatapp.engine.messages import ASK_AGENT
 from chatapp.models import Agent
 
 TOOLS = 1_000
+COLLECTIONS = 200
 PARAMS_CHARS = 100_000
 EXAMPLES = 20
 EXAMPLE_CHARS = 2_000
 NAMES_LISTED = 30
-
-UNSUPPORTED_TOOLS = ("ls", "grep", "read", "search")
-"""Reserved for documents, unless a tool of that name exists."""
 
 
 @dataclass(frozen=True)
@@ -107,13 +105,7 @@ def _tools(agent: Agent, tools: Collection[str]) -> Iterator[Breach]:
         if name == ASK_AGENT:
             yield Breach("tools", f'Only a team has "{name}". Set the kind to "team".', (name,))
         elif name not in tools:
-            yield Breach("tools", _unknown_tool(name, tools), (name,))
-
-
-def _unknown_tool(name: str, tools: Collection[str]) -> str:
-    if name in UNSUPPORTED_TOOLS:
-        return f'The tool "{name}" is not supported in this version.'
-    return unknown("tool", name, tools)
+            yield Breach("tools", unknown("tool", name, tools), (name,))
 
 
 def _approvals(agent: Agent, tools: Collection[str]) -> Iterator[Breach]:
@@ -125,7 +117,7 @@ def _approvals(agent: Agent, tools: Collection[str]) -> Iterator[Breach]:
         if name == ASK_AGENT or name in own:
             continue
         if name not in tools:
-            yield Breach("needs_approval", _unknown_tool(name, [*tools, ASK_AGENT]), (name,))
+            yield Breach("needs_approval", unknown("tool", name, [*tools, ASK_AGENT]), (name,))
         elif agent.kind != Agent.Kind.SINGLE:  # It would seem to guard the members' calls, and would not.
             cause = f"The {agent.kind} itself does not call {quoted(name)}. Ask for approval in each member."
             yield Breach("needs_approval", cause, (name,))

@@ -7,6 +7,7 @@ instructions: >
   You are a helpful assistant. Use a tool for arithmetic and for the current time or date.
   Answer everything else yourself.
 tools: [calculate, current_time]
+user_collections: true
 examples:
   - What is 1234 * 567?
   - What time is it in Tokyo?

@@ -100,14 +100,6 @@ def stays_text(text: str) -> bool:
         return False
 
 
-def is_empty(node: Node) -> bool:
-    return (
-        node.is_null
-        if isinstance(node, Scalar)
-        else not (node.items if isinstance(node, Items) else node.pairs)
-    )
-
-
 def kind(node: Node) -> str:
     if isinstance(node, Scalar):
         return quoted(node.text)

@@ -10,6 +10,7 @@ from chatapp.api.responses import success
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries, snapshots
 from chatapp.conversations.actions import Changes
+from chatapp.knowledge import sources
 from chatapp.models import User
 from chatapp.runs import actions as runs
 from chatapp.sockets.requests import NewMessage, Request, Verdict
@@ -108,6 +109,11 @@ def steer_run(request: Call, run_id: str) -> HttpResponse:
 @router.post("/approvals/{tool_execution_id}")
 def approve(request: Call, tool_execution_id: str, body: Verdict) -> HttpResponse:
     return success(body.apply(request.auth, tool_execution_id))
+
+
+@router.get("/sources/{source_id}")
+def get_source(request: Call, source_id: str) -> HttpResponse:
+    return success(sources.open_for(request.auth, queries.parse_id(source_id, sources.NO_SUCH_SOURCE)))
 
 
 @router.post("/runs/{run_id}/retry")

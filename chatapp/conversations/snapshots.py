@@ -9,8 +9,8 @@ from django.db.models import Q
 from chatapp.conversations import branch, nested, queries, sessions
 from chatapp.core.errors import NotFound
 from chatapp.engine.messages import Summary
-from chatapp.events import replay
-from chatapp.events.records import ApprovalRecord, MessageRecord, RunRecord
+from chatapp.events import replay, sources
+from chatapp.events.records import ApprovalRecord, MessageRecord, RunRecord, SourceRecord
 from chatapp.models import Conversation
 from chatapp.models.transactions import reading
 
@@ -36,6 +36,8 @@ class Snapshot:
     runs: list[RunRecord]
     approvals: list[ApprovalRecord]
     """Those that are still open."""
+    sources: list[SourceRecord]
+    """What these messages' turns have retrieved, cited or not."""
     summary: Summary | None
     cleared_after: list[UUID]
     """The messages after which the history was cleared."""
@@ -67,6 +69,11 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
         if any(row.tool_status == "waiting" for row in rows):
             undecided = conversation.approvals.open().select_related("call").order_by("call__seq")
             approvals += map(ApprovalRecord.of, undecided)
+        retrieved: list[SourceRecord] = []
+        if conversation.has_sources:
+            retrieved = sources.records(
+                conversation.sources.filter(shown).order_by("question__seq", "number")
+            )
         has_more = bool(rows and rows[0].previous_id)
         settings = queries.settings_of(conversation)
         return Snapshot(
@@ -83,6 +90,7 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
             messages=replay.with_streamed_text(rows),
             runs=[RunRecord.of(run) for run in runs],
             approvals=approvals,
+            sources=retrieved,
             summary=None if summary == Summary() else summary,
             cleared_after=list({s.starts_after_id: None for s in own_sessions if s.starts_after_id}),
             has_more=has_more,

@@ -23,7 +23,7 @@ _TOKEN = re.compile(
 _POSIX_CLASS = re.compile(r"\[:\^?[\w =&.:/-]+:\]")
 
 
-def prepare(text: str) -> "regex.Pattern[str]":
+def prepare(text: str, flags: int = 0) -> "regex.Pattern[str]":
     """Raises `Invalid`. Give each search a `timeout`."""
     if len(text) > CHARS:
         raise Invalid(f"The pattern has {len(text):,} characters; the limit is {CHARS:,}.")
@@ -32,7 +32,7 @@ def prepare(text: str) -> "regex.Pattern[str]":
     if _unrolled(text) > UNROLLED:
         raise Invalid(f"With its repeats written out, the pattern has over {UNROLLED:,} parts.")
     try:
-        return regex.compile(text, cache_pattern=False)
+        return regex.compile(text, flags, cache_pattern=False)
     except (regex.error, ValueError) as error:
         raise Invalid(f"Not a valid regular expression: {error}.") from None
     except RecursionError:

@@ -1,8 +1,10 @@
 """Agents, teams and councils. The engine reports events, stores nothing and imports no Django."""
 
 from chatapp.engine.agent import ChatAgent
+from chatapp.engine.citations import Passage
 from chatapp.engine.context import RunContext
 from chatapp.engine.council import Council
+from chatapp.engine.grounding import Found
 from chatapp.engine.messages import AssistantMessage, Decision, Image, Message, ToolMessage, UserMessage
 from chatapp.engine.model import Model, ModelError, Parameters
 from chatapp.engine.team import Team
@@ -14,11 +16,13 @@ __all__ = [
     "ChatAgent",
     "Council",
     "Decision",
+    "Found",
     "Image",
     "Message",
     "Model",
     "ModelError",
     "Parameters",
+    "Passage",
     "RunContext",
     "Team",
     "Tool",

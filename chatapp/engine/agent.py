@@ -10,6 +10,7 @@ from chatapp.engine.chat import Chat
 from chatapp.engine.clock import Clock
 from chatapp.engine.context import RunContext
 from chatapp.engine.events import Finished
+from chatapp.engine.grounding import Retriever, ground
 from chatapp.engine.job import Host, Job
 from chatapp.engine.messages import Message, Source
 from chatapp.engine.model import Model, ModelError, Parameters
@@ -32,6 +33,10 @@ class ChatAgent(Chat):
     parameters: Parameters = field(default_factory=Parameters)
     fallback: Model | None = None
     output_schema: Mapping[str, Any] | None = None
+    retriever: Retriever | None = None
+    """Finds passages for each question, which the model is given with it."""
+    documents_only: bool = False
+    """Whether it deflects a question for which the retriever finds nothing."""
     max_rounds: int = 8
     time_limit: float = 1800
     max_depth: int = 3
@@ -69,8 +74,13 @@ class ChatAgent(Chat):
             job.emit(Finished(None, job.progress.usage))
 
     async def work(self, job: Job) -> None:
+        await self.ground(job)
         tools = {} if job.no_tools else self.offer(job)
         await loop.answer(job, self.voice, tools, self.max_rounds, self.output_schema)
+
+    async def ground(self, job: Job) -> None:
+        if self.retriever and not job.answer:
+            await ground(job, self.retriever, self.model.context_tokens, documents_only=self.documents_only)
 
     def offer(self, job: Job) -> Tools:
         return {tool.name: tool for tool in (*self.tools, *job.more_tools)}

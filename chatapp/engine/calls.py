@@ -10,12 +10,12 @@ from uuid import UUID
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import clean, shorten
-from chatapp.engine import results
+from chatapp.engine import citations, results
 from chatapp.engine.events import ApprovalRequested, ToolCompleted, ToolStarted
 from chatapp.engine.job import Job
 from chatapp.engine.messages import RESERVED_NAMES, ToolMessage
 from chatapp.engine.model import Call, ToolSpec
-from chatapp.engine.tool import Tool, ToolError
+from chatapp.engine.tool import Tool, ToolError, ToolResult
 
 logger = logging.getLogger(__name__)
 
@@ -105,7 +105,11 @@ async def _act(job: Job, call: ToolMessage, tool: Tool) -> ToolMessage:
         return results.failure(call, "The tool was not run, because the run's time is up.")
     try:
         async with asyncio.timeout(seconds) as limit:
-            return results.success(call, await tool.call(call.arguments, job.context))
+            value = await tool.call(call.arguments, job.context)
+        if isinstance(value, ToolResult) and value.passages:
+            shown = citations.for_model(job.retrieve(value.passages))
+            value = replace(value, text=f"{shown}\n\n{value.text}".strip())
+        return results.success(call, value)
     except ToolError as error:
         return results.failure(call, str(error))
     except (Exception, SystemExit, asyncio.CancelledError) as error:

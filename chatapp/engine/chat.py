@@ -38,6 +38,7 @@ class _Memory:
     messages: list[Message] = field(default_factory=list)
     summary: Summary = field(default_factory=Summary)
     usage: Usage = field(default_factory=Usage)
+    passage_numbers: dict[str, int] = field(default_factory=dict)
     running: bool = False
 
 
@@ -89,6 +90,7 @@ class Chat:
         host = _Host(self.approver)
         job = agent.job(host, _unsummarised(memory), self.context)
         job.summary, job.more_tools, memory.running = memory.summary, tools or (), True
+        job.retrieved.numbers = memory.passage_numbers
         work = asyncio.create_task(agent.run(job))
         work.add_done_callback(lambda _: host.events.put_nowait(None))
         try:

@@ -1,9 +1,11 @@
 """What an agent reports while it works."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
 from chatapp.core.errors import ChatError
+from chatapp.engine.citations import Passage
 from chatapp.engine.messages import AssistantMessage, Phase, Summary, ToolMessage
 from chatapp.engine.model import Usage
 
@@ -89,6 +91,21 @@ class Compacted:
 
 
 @dataclass(frozen=True)
+class PassagesRetrieved:
+    """These may be cited from now on."""
+
+    passages: Sequence[Passage]
+
+
+@dataclass(frozen=True)
+class Deflected:
+    """The documents hold no answer, and the agent may give no other."""
+
+    question: str
+    topics: Sequence[str]
+
+
+@dataclass(frozen=True)
 class Started:
     """A member's first event."""
 
@@ -114,6 +131,8 @@ Event = (
     | Spent
     | Compacting
     | Compacted
+    | PassagesRetrieved
+    | Deflected
     | Started
     | Finished
 )

@@ -51,12 +51,13 @@ def begins_turn(item: Message | Reply) -> bool:
     return isinstance(item, UserMessage) and not item.steered
 
 
-def with_brief(history: History, brief: str) -> History:
+def with_brief(history: History, brief: str, passages: str = "") -> History:
     """Add to the last question. Some models refuse two messages of the user's in a row."""
-    if brief:
+    if brief or passages:
         for index, item in reversed(list(enumerate(history))):
             if begins_turn(item):
-                briefed = replace(item, content=f"{item.content}\n\n{brief}")
+                question = f"{passages}\n\nThe question: {item.content}" if passages else item.content
+                briefed = replace(item, content=f"{question}\n\n{brief}" if brief else question)
                 return [*history[:index], briefed, *history[index + 1 :]]
     return history
 

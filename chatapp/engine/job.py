@@ -7,6 +7,7 @@ from typing import Protocol
 from uuid import UUID, uuid4
 
 from chatapp.engine import events
+from chatapp.engine.citations import Passage, Retrieved
 from chatapp.engine.clock import Clock
 from chatapp.engine.context import RunContext
 from chatapp.engine.messages import (
@@ -72,6 +73,9 @@ class Job:
     """For this question only."""
     parent: "Job | None" = None
     call_id: UUID | None = None
+    retrieved: Retrieved = field(default_factory=Retrieved)
+    passages: str = ""
+    """Precedes the question."""
     guidance: str = ""
     """Follows the agent's instructions."""
     brief: str = ""
@@ -135,6 +139,13 @@ class Job:
                 for job in self.lineage():
                     job.progress.usage += usage
         self.host.emit(self, event)
+
+    def retrieve(self, passages: Sequence[Passage]) -> list[Passage]:
+        """Number these, so that they can be cited."""
+        numbered, new = self.retrieved.add(passages)
+        if new:
+            self.emit(events.PassagesRetrieved(new))
+        return numbered
 
     def set_waiting(self, blocked: Callable[[], bool] | None) -> None:
         """Stop the clock of each run that now waits for the user alone, and start the others'."""

@@ -42,6 +42,7 @@ async def delegate(
         no_tools=job.no_tools,
         parent=job,
         call_id=call.id,
+        retrieved=job.retrieved,
     )
     for ancestor in job.lineage():
         ancestor.descendants += 1

@@ -53,8 +53,9 @@ async def compact_if_due(job: Job, voice: Voice, bare: Request) -> None:
         return
     context = voice.model_for(job).context_tokens
     size = tokens.in_history(history.repair([*job.earlier, *job.own]))
-    fixed = tokens.in_request(bare)
-    room = _room(context, bare)
+    passages = tokens.in_text(job.passages)
+    fixed = tokens.in_request(bare) + passages
+    room = _room(context, bare) - passages
     summary = tokens.in_text(job.summary.text)
     if fixed + summary + size >= context * compaction.DUE_AT or summary + size > room:
         await compaction.compact(job, voice, room - compaction.summary_tokens(context))
@@ -63,7 +64,7 @@ async def compact_if_due(job: Job, voice: Voice, bare: Request) -> None:
 async def _filled(job: Job, voice: Voice, bare: Request) -> Request:
     await compact_if_due(job, voice, bare)
     room = _room(voice.model_for(job).context_tokens, bare) - tokens.in_text(job.summary.text)
-    briefed = history.with_brief(history.repair([*job.earlier, *job.own]), job.brief)
+    briefed = history.with_brief(history.repair([*job.earlier, *job.own]), job.brief, job.passages)
     fitted = history.fit(briefed, room if job.room is None else min(room, job.room))
     return replace(bare, history=history.with_summary(fitted, job.summary.text), timeout=job.check_time())
 

@@ -1,7 +1,7 @@
 """A tool, and the decorator that makes one from a typed function."""
 
 import inspect
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, get_type_hints
@@ -11,6 +11,7 @@ from pydantic.json_schema import GenerateJsonSchema
 
 from chatapp.core.validation import describe
 from chatapp.engine import threads
+from chatapp.engine.citations import Passage
 from chatapp.engine.context import RunContext
 from chatapp.engine.messages import RESERVED_NAMES, Image
 from chatapp.engine.model import ToolSpec
@@ -24,10 +25,11 @@ class ToolError(Exception):
 
 @dataclass(frozen=True)
 class ToolResult:
-    """For a tool that has pictures to show. The reader sees them, and the model reads the text."""
+    """For a tool that has pictures for the reader, or passages to cite, which the model reads before `text`."""
 
     text: str
     images: tuple[Image, ...] = ()
+    passages: Sequence[Passage] = ()
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ from chatapp.engine.model import Usage
 from chatapp.events import log, statements
 from chatapp.events.hub import hub
 from chatapp.events.types import Chunk, Entry, Event
+from chatapp.models import Source
 from chatapp.models.transactions import borrow_on, writing
 
 logger = logging.getLogger(__name__)
@@ -44,6 +45,10 @@ class Charge:
     usage: Usage
 
 
+Item = Event | Charge | Source
+"""A source is stored beside the log, because its text is not for everyone who may replay that."""
+
+
 class Writer:
     """One attempt's way into the journal. What it adds with no `await` in between is committed together."""
 
@@ -53,7 +58,7 @@ class Writer:
         self._journal = journal
         self._on_lost = on_lost
 
-    def add(self, item: Event | Charge, *, urgent: bool = True) -> None:
+    def add(self, item: Item, *, urgent: bool = True) -> None:
         if not self.lost:
             self._journal.queue(self, item, urgent)
 
@@ -68,7 +73,7 @@ class Writer:
             self._on_lost()
 
 
-Batch = dict[Writer, list[Event | Charge]]
+Batch = dict[Writer, list[Item]]
 
 
 class Journal:
@@ -80,7 +85,7 @@ class Journal:
         self._timer: asyncio.TimerHandle | None = None
         self._closed = False
 
-    def queue(self, writer: Writer, item: Event | Charge, urgent: bool) -> None:
+    def queue(self, writer: Writer, item: Item, urgent: bool) -> None:
         self._batch.setdefault(writer, []).append(item)
         if urgent:
             self._due.set()
@@ -143,6 +148,7 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
     entries: list[Entry] = []
     refused: list[Writer] = []
     charges: list[Charge] = []
+    sources: list[Source] = []
     with writing():
         seqs = statements.lock_conversations([writer.attempt.conversation_id for writer in batch])
         attempts = statements.running_attempts([writer.attempt.run_id for writer in batch])
@@ -155,16 +161,19 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
             for item in _joined(items):
                 if isinstance(item, Charge):
                     charges.append(item)
+                elif isinstance(item, Source):
+                    sources.append(item)
                 else:
                     seqs[key] += 1
                     entries.append(Entry.of(attempt.conversation_id, seqs[key], item))
         log.append(entries)
+        Source.objects.bulk_create(sources)
         for charge in charges:  # Last, since a member's run may have begun in this very batch.
             statements.add_usage(charge.run_ids, charge.usage)
     return entries, refused
 
 
-def _joined(items: Sequence[Event | Charge]) -> Iterator[Event | Charge]:
+def _joined(items: Sequence[Item]) -> Iterator[Item]:
     """Make one chunk of each row of chunks that continue the same text."""
     for text, group in groupby(items, lambda item: isinstance(item, Chunk) and (item.type, item.message_id)):
         if text:

@@ -16,16 +16,18 @@ from chatapp.events.types import (
     MessageComplete,
     MessageQueued,
     Opening,
+    RunDeflected,
     RunFallback,
     RunFinished,
     RunNotice,
     RunStarted,
     RunState,
+    SourcesRetrieved,
     ToolCompleted,
     ToolRunning,
     ToolStarted,
 )
-from chatapp.models import Agent, Approval, Conversation, Message, Run, Session
+from chatapp.models import Agent, Approval, Conversation, Gap, Message, Run, Session
 
 
 def apply(entry: Entry) -> None:
@@ -47,6 +49,7 @@ def apply(entry: Entry) -> None:
                 status=message.status,
                 truncated=message.truncated,
                 output=_as_json(message.output),
+                citations=_as_json(message.citations or None),
             )
         case ToolCompleted():
             stored = {"output": _as_json(event.output), "images": _as_json(event.images or None)}
@@ -75,6 +78,15 @@ def apply(entry: Entry) -> None:
                 summary=summary.text,
                 summary_after=summary.after_message_id,
                 left_out_after=summary.left_out_after_id,
+            )
+        case SourcesRetrieved():
+            statements.update(Conversation, entry.conversation_id, has_sources=True)
+        case RunDeflected():
+            Gap.objects.create(
+                conversation_id=entry.conversation_id,
+                agent_name=event.agent,
+                question=event.question,
+                topics=event.topics,
             )
         case RunNotice():
             statements.update(Run, event.run_id, notice=event.message or "")

@@ -4,9 +4,13 @@ import json
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cache
 from typing import Any, Literal, Self, TypedDict, cast
 from uuid import UUID
 
+from pydantic import TypeAdapter
+
+from chatapp import models
 from chatapp.core.errors import ChatError, ErrorCode
 from chatapp.core.text import clean
 from chatapp.engine.messages import Image, MessageStatus, Phase, Source, ToolStatus
@@ -16,6 +20,24 @@ from chatapp.models import Approval, Message, Run
 Role = Literal["user", "assistant", "tool"]
 EndStatus = Literal["completed", "cancelled", "failed"]
 RunStatus = Literal["queued", "running", "waiting"] | EndStatus
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceRecord:
+    """Without its text, which is only for those who may still read its collection."""
+
+    id: UUID
+    number: int
+    question_id: UUID
+    path: str
+    heading: str
+    page: int | None
+    first_line: int
+    last_line: int
+
+    @classmethod
+    def of(cls, source: models.Source) -> Self:
+        return cls(**{name: getattr(source, name) for name in cls.__dataclass_fields__})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +64,7 @@ class MessageRecord:
     steered: bool = False
     output: Any = None
     images: tuple[Image, ...] = ()
+    citations: tuple[SourceRecord, ...] = ()
 
     @classmethod
     def of(cls, row: Message) -> Self:
@@ -69,6 +92,7 @@ class MessageRecord:
             steered=row.steered,
             output=json.loads(row.output) if row.output else None,
             images=tuple(Image(**image) for image in json.loads(row.images)) if row.images else (),
+            citations=_citations().validate_json(row.citations) if row.citations else (),
         )
 
 
@@ -150,6 +174,11 @@ def origin_of(run: Run) -> Origin:
         member_name=run.agent_name if run.parent_id else None,
         parent_message_id=run.question_id if run.parent_id else None,
     )
+
+
+@cache
+def _citations() -> TypeAdapter[tuple[SourceRecord, ...]]:
+    return TypeAdapter(tuple[SourceRecord, ...])
 
 
 def usage_of(run: Run) -> Usage:

@@ -12,7 +12,7 @@ from pydantic import Discriminator, TypeAdapter
 from chatapp.core import jsontext
 from chatapp.engine.messages import Image, Phase, Source, Summary
 from chatapp.engine.model import Usage
-from chatapp.events.records import EndStatus, MessageRecord, RunError
+from chatapp.events.records import EndStatus, MessageRecord, RunError, SourceRecord
 
 NoticeCode = Literal["retrying", "model_starting", "summarising"]
 
@@ -153,6 +153,20 @@ class HistoryCompacted(RunEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class SourcesRetrieved(RunEvent):
+    type: Literal["sources_retrieved"] = "sources_retrieved"
+    sources: list[SourceRecord]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunDeflected(RunEvent):
+    type: Literal["run_deflected"] = "run_deflected"
+    agent: str
+    question: str
+    topics: list[str]
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunFinished(RunEvent):
     type: Literal["run_finished"] = "run_finished"
     status: EndStatus
@@ -191,6 +205,8 @@ Event = (
     | RunNotice
     | RunState
     | RunFallback
+    | SourcesRetrieved
+    | RunDeflected
     | RunFinished
     | HistoryCompacted
     | ConversationUpdated

@@ -7,6 +7,7 @@ from chatapp.models.embeddings import EmbeddingFault, EmbeddingModel, Vector
 from chatapp.models.knowledge import Chunk, Collection, Document, Leftover
 from chatapp.models.mcp import McpServer
 from chatapp.models.providers import ChatModel, Provider
+from chatapp.models.sources import Gap, Source
 from chatapp.models.web import AllowedHost, SearchService
 
 __all__ = [
@@ -22,6 +23,7 @@ __all__ = [
     "EmbeddingFault",
     "EmbeddingModel",
     "Event",
+    "Gap",
     "Group",
     "Leftover",
     "McpServer",
@@ -31,6 +33,7 @@ __all__ = [
     "Run",
     "SearchService",
     "Session",
+    "Source",
     "Tenant",
     "User",
     "Vector",

@@ -41,6 +41,7 @@ class Conversation(models.Model):
     head = models.ForeignKey(
         "Message", models.DO_NOTHING, null=True, related_name="+", help_text="The end of the current branch."
     )
+    has_sources = models.BooleanField(default=False, help_text="Saves most conversations a query.")
     seq = models.BigIntegerField(default=0, help_text="The number of the log's last event.")
     pruned_seq = models.BigIntegerField(default=0, help_text="The log's events up to this one are gone.")
     created_at = models.DateTimeField(default=timezone.now)
@@ -200,6 +201,7 @@ class Message(models.Model):
     truncated = models.BooleanField(default=False)
     steered = models.BooleanField(default=False, help_text="A user's message that joined a run under way.")
     output = models.TextField(blank=True, help_text="As JSON: a structured answer, a ballot or a tally.")
+    citations = models.TextField(blank=True, help_text="The sources that it cites, as JSON.")
     images = models.TextField(blank=True, help_text="A tool's, as JSON.")
     tool_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     # Text, because PostgreSQL's jsonb would reorder the keys and respell the numbers.

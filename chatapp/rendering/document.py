@@ -10,6 +10,7 @@ from chatapp.core.text import clean
 from chatapp.rendering import limits, table
 from chatapp.rendering.canvas import Canvas
 from chatapp.rendering.containers import CODE_INDENT, List, Quote
+from chatapp.rendering.inline import Sources
 from chatapp.rendering.leaves import FENCE, FencedCode, Heading, IndentedCode, Leaf, Paragraph, Remainder
 from chatapp.rendering.line import Line, is_undecided
 from chatapp.rendering.prose import Prose
@@ -21,10 +22,10 @@ _ITEM = re.compile(r"(?:[-+*]|(?P<number>[0-9]{1,9})[.)])(?=(?P<empty>[ \t]*+\n)
 
 
 class Document:
-    def __init__(self, canvas: Canvas) -> None:
+    def __init__(self, canvas: Canvas, sources: Sources) -> None:
         self._canvas = canvas
         self._budget = limits.Budget()
-        self._prose = Prose(canvas, self._budget)
+        self._prose = Prose(canvas, self._budget, sources)
         self._containers: list[Quote | List] = []
         self._leaf: Leaf | None = None
         self._line_number = 0

@@ -1,8 +1,9 @@
 """The syntax inside a block: emphasis, code spans, links. markdown-it parses it, with a few additions."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from html import escape
+from types import MappingProxyType
 from typing import Any
 from unicodedata import east_asian_width
 
@@ -13,7 +14,12 @@ from markdown_it.token import Token
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
 from chatapp.core.text import clean
+from chatapp.engine import citations
 from chatapp.rendering import limits
+
+Sources = Mapping[int, str]
+"""The address of each source that a text may cite, by its number."""
+NO_SOURCES: Sources = MappingProxyType({})
 
 # Text in which this finds nothing has no inline syntax but line breaks.
 MARKUP = re.compile(r"[\\`*_~\[\]<&@$]|://|www\.")
@@ -38,8 +44,9 @@ _FORMULA = re.compile(
 class InlineRenderer:
     """Renders the inline syntax of one text, whose link reference definitions it collects."""
 
-    def __init__(self) -> None:
+    def __init__(self, sources: Sources) -> None:
         self._references: dict[str, Any] = {}
+        self._sources = sources
 
     @property
     def definitions(self) -> int:
@@ -60,7 +67,8 @@ class InlineRenderer:
             return plain(text)
         if not budget.afford(steps(text)):
             return None
-        state = _State(text, _PARSER, {"references": self._references, "in_cell": in_cell}, [])
+        known = {"references": self._references, "sources": self._sources, "in_cell": in_cell}
+        state = _State(text, _PARSER, known, [])
         _PARSER.inline.tokenize(state)
         for rule in _PARSER.inline.ruler2.getRules(""):
             rule(state)
@@ -104,6 +112,8 @@ def _html(tokens: list[Token], links: int = 0) -> Iterator[str]:
                 # Loading an image could carry the conversation to another host, in its address.
                 label = "".join(_html(token.children or [], links + 1)) or escape(str(token.attrs["src"]))
                 yield label if links else f"{_link(token, 'src')}{label}</a>"
+            case "citation":
+                yield f"[{token.content}]" if links else _citation_link(token)
             case "code_inline":
                 yield f"<code>{escape(token.content, quote=False)}</code>"
             case "softbreak" | "hardbreak":
@@ -124,6 +134,10 @@ def _link(token: Token, attribute: str) -> str:
     address = escape(str(token.attrs[attribute]))
     title = f' title="{escape(str(token.attrs["title"]))}"' if "title" in token.attrs else ""
     return f'<a href="{address}"{title} target="_blank" rel="noopener noreferrer nofollow">'
+
+
+def _citation_link(token: Token) -> str:
+    return f'<a class="citation" href="{escape(str(token.attrs["href"]))}" data-source>{token.content}</a>'
 
 
 class _State(StateInline):
@@ -149,6 +163,22 @@ def _formula(state: StateInline, silent: bool) -> bool:
     return True
 
 
+def _citation(state: StateInline, silent: bool) -> bool:
+    """A number that names no source stays as typed."""
+    sources = state.env["sources"]
+    match = None if silent or not sources else citations.REFERENCE.match(state.src, state.pos, state.posMax)
+    if match is None or sources.keys().isdisjoint(numbers := citations.numbers_in(match)):
+        return False
+    for number in numbers:
+        if number in sources:
+            token = state.push("citation", "", 0)
+            token.content, token.attrs = str(number), {"href": sources[number]}
+        else:
+            state.pending += f"[{number}]"
+    state.pos = match.end()
+    return True
+
+
 def _break_in_cell(state: StateInline, silent: bool) -> bool:
     """A cell has no other way to hold two lines."""
     match = _BREAK_TAG.match(state.src, state.pos, state.posMax)
@@ -165,6 +195,7 @@ class _Parser(MarkdownIt):
         super().__init__("commonmark", {"html": False, "maxNesting": limits.NESTING})
         self.enable("strikethrough").disable("html_inline").use(gfm_autolink_plugin)
         self.inline.ruler.before("escape", "formula", _formula)
+        self.inline.ruler.before("link", "citation", _citation)
         self.inline.ruler.push("break_in_cell", _break_in_cell)
 
     def normalizeLink(self, url: str) -> str:

@@ -21,12 +21,12 @@ class _Bracketed:
 class Prose:
     """Holds the text of the one block that is open, until the block takes it back to write it."""
 
-    def __init__(self, canvas: Canvas, budget: Budget) -> None:
+    def __init__(self, canvas: Canvas, budget: Budget, sources: inline.Sources) -> None:
         self._canvas = canvas
         self._budget = budget
         # Apart, because the final HTML must not depend on how many drafts there were.
         self._draft_budget = Budget()
-        self._renderer = inline.InlineRenderer()
+        self._renderer = inline.InlineRenderer(sources)
         self._bracketed: list[_Bracketed] = []
         self._parts: list[str] = []
         self._drafted = 0

@@ -4,6 +4,7 @@ from django.utils.safestring import SafeString
 
 from chatapp.rendering.canvas import Canvas
 from chatapp.rendering.document import Document
+from chatapp.rendering.inline import NO_SOURCES, Sources
 
 
 class MarkdownStream:
@@ -13,10 +14,10 @@ class MarkdownStream:
     order. Patches count from the element's end, so until the last nothing else may add or remove nodes in it.
     """
 
-    def __init__(self, element_id: str, text: str = "") -> None:
+    def __init__(self, element_id: str, text: str = "", sources: Sources = NO_SOURCES) -> None:
         self._element_id = element_id
         self._canvas = Canvas()
-        self._document = Document(self._canvas)
+        self._document = Document(self._canvas, sources)
         self._document.write(text)
         self._document.draft()
         self.html = SafeString(self._canvas.snapshot())

@@ -78,11 +78,12 @@ class Work:
 
     async def _work(self, builtin: BuiltinModel) -> None:
         claim, standby = self._claim, Standby(builtin)
-        assembly = Assembly(standby, claim.model if claim.model_was_chosen else None)
+        assembly = Assembly(standby, claim.model if claim.model_was_chosen else None, claim.context)
         agent = await borrow(assembly.build, claim.agent, claim.model, claim.instructions)
         headers = json.loads(encryption.decrypt(claim.encrypted_mcp_headers) or "{}")
         job = agent.job(self, claim.earlier, replace(claim.context, mcp_headers=headers))
         job.summary, job.progress, job.no_tools = claim.summary, claim.progress, claim.no_tools
+        job.retrieved = claim.sources.retrieved
         if assembly.speaks_with_builtin:
             await self._wait_for(builtin, standby, job)
         await agent.run(job)
@@ -99,7 +100,7 @@ class Work:
 
     def _recorder(self, job: Job) -> Recorder:
         if job not in self._recorders:
-            self._recorders[job] = Recorder(self.writer, job)
+            self._recorders[job] = Recorder(self.writer, job, self._claim.sources)
         return self._recorders[job]
 
     async def _listen(self) -> None:

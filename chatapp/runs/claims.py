@@ -19,6 +19,7 @@ from chatapp.events.types import MessageComplete, RunStarted, RunState
 from chatapp.models import Agent, ChatModel, Conversation, Message, Run, Session
 from chatapp.models.transactions import writing
 from chatapp.runs import approvals, ending, leases
+from chatapp.runs.sources import TurnSources
 
 MOST_CRASHES = 3
 
@@ -38,6 +39,7 @@ class Claim:
     earlier: list[engine.Message]
     progress: Progress
     """What earlier attempts at this run have stored."""
+    sources: TurnSources
     verdicts: approvals.Verdicts
     others_wait: bool
 
@@ -121,6 +123,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
         summary=sessions.summary_of(session),
         earlier=earlier,
         progress=progress,
+        sources=TurnSources.load(conversation, run.question_id),
         verdicts=approvals.Verdicts(conversation.always_approved, decided),
         others_wait=others_wait,
     )

@@ -5,7 +5,7 @@ from typing import Literal
 
 from chatapp.engine import Decision, phases, tokens
 from chatapp.engine.model import Usage
-from chatapp.events import log, replay, statements
+from chatapp.events import log, replay, sources, statements
 from chatapp.events.records import MessageRecord, RunError, origin_of, usage_of
 from chatapp.events.types import MessageComplete, RunFinished, RunNotice, ToolCompleted
 from chatapp.models import Conversation, Message, Run
@@ -72,7 +72,10 @@ def _close_text(
         while parent_id := lineage[-1].parent_id:
             lineage.append(by_id[parent_id])
         phase = phases.once_complete(message.phase or "pre", before_tools=False)
-        closed = replace(message, status=status, phase=phase)
+        citable = sources.of_turn(lineage[-1].question_id) if conversation.has_sources else {}
+        closed = replace(
+            message, status=status, phase=phase, citations=sources.cited(message.content, citable)
+        )
         log.record(conversation, MessageComplete(**origin_of(lineage[0]), message=closed))
         written = Usage(0, tokens.in_text(message.content + message.thinking), estimated=True)
         statements.add_usage([run.id for run in lineage], written)

@@ -10,9 +10,11 @@ from chatapp.engine import AssistantMessage, ToolMessage
 from chatapp.engine import events as engine
 from chatapp.engine.job import Job
 from chatapp.engine.model import Usage
+from chatapp.events import sources
 from chatapp.events import types as log
 from chatapp.events.journal import Charge, Writer
-from chatapp.events.records import EndStatus, MessageRecord, Origin, RunError
+from chatapp.events.records import EndStatus, MessageRecord, Origin, RunError, SourceRecord
+from chatapp.runs.sources import TurnSources
 
 APPROVAL_LASTS = timedelta(hours=24)
 
@@ -20,8 +22,9 @@ APPROVAL_LASTS = timedelta(hours=24)
 class Recorder:
     """For one run: the root, or a member's."""
 
-    def __init__(self, writer: Writer, job: Job) -> None:
+    def __init__(self, writer: Writer, job: Job, turn: TurnSources) -> None:
         self._writer = writer
+        self._turn = turn
         self._job = job
         self._origin = Origin(
             run_id=job.progress.id,
@@ -65,6 +68,13 @@ class Recorder:
             case engine.Compacted(summary):
                 self.withdraw_notice()
                 add(log.HistoryCompacted(**origin, summary=summary))
+            case engine.PassagesRetrieved(passages):
+                for row in (rows := self._turn.add(passages)):
+                    add(row)
+                add(log.SourcesRetrieved(**origin, sources=list(map(SourceRecord.of, rows))))
+            case engine.Deflected(question, topics):
+                agent = self._job.context.agent
+                add(log.RunDeflected(**origin, agent=agent, question=question, topics=list(topics)))
             case engine.Started():
                 self._started()
             case engine.Finished(error, usage):
@@ -135,6 +145,7 @@ class Recorder:
             status=message.status,
             truncated=message.truncated,
             output=message.output,
+            citations=sources.cited(message.content, self._turn.by_number),
             step_id=opening.step_id,
             previous_id=opening.previous_id,
             created_at=opening.created_at,

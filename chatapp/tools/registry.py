@@ -15,6 +15,7 @@ from chatapp.engine.tool import Tool
 BUILT_IN_MODULES = (
     "chatapp.tools.calculate",
     "chatapp.tools.clock",
+    "chatapp.tools.documents",
     "chatapp.tools.python",
     "chatapp.tools.web",
 )

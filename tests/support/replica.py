@@ -2,9 +2,13 @@
 
 import copy
 
-_BLANK = dict.fromkeys(
-    ["phase", "tool_name", "tool_execution_id", "tool_arguments", "tool_status", "duration_ms", "output"]
-) | {"steered": False, "images": [], "content": "", "thinking": "", "truncated": False, "status": "streaming"}
+_BLANK = (
+    dict.fromkeys(
+        ["phase", "tool_name", "tool_execution_id", "tool_arguments", "tool_status", "duration_ms", "output"]
+    )
+    | {"steered": False, "images": [], "citations": []}
+    | {"content": "", "thinking": "", "truncated": False, "status": "streaming"}
+)
 
 
 class Replica:
@@ -106,6 +110,14 @@ class Replica:
     def _history_compacted(self, event):
         self.state["summary"] = event["summary"]
 
+    def _sources_retrieved(self, event):
+        order = [message["id"] for message in self.state["messages"]]
+        self.state["sources"] += event["sources"]
+        self.state["sources"].sort(key=lambda source: (order.index(source["question_id"]), source["number"]))
+
+    def _run_deflected(self, event):
+        pass
+
     def _run_finished(self, event):
         if run := self._run(event):
             assert run["finished_seq"] is None, "a run finished twice"
@@ -162,7 +174,9 @@ class Replica:
 
 def replay(final, events):
     """What the whole log makes of the conversation, from nothing."""
-    empty = {name: [] for name in ("messages", "runs", "approvals", "always_approved", "cleared_after")}
+    empty = {
+        name: [] for name in ("messages", "runs", "approvals", "sources", "always_approved", "cleared_after")
+    }
     return Replica(final | empty | {"seq": 0, "summary": None}).apply(*events)
 
 

@@ -39,6 +39,9 @@ class Council(ChatAgent):
     async def work(self, job: Job) -> None:
         if not self.members:
             raise ModelError(f"The council {self.name} has no members.")
+        await self.ground(job)
+        if job.answer:
+            return
         job.guidance = f"{self.instructions}\n\n{job.guidance}".strip()
         tools = {COUNCIL_TURN: Delegation(ToolSpec(COUNCIL_TURN, "", {}), self._turn, len(self.members))}
         if not job.own:
@@ -107,6 +110,7 @@ class Council(ChatAgent):
 
 async def _take_turn(council: Job, member: ChatAgent, turn: ToolMessage, child: Job) -> ToolMessage:
     child.summary, child.guidance, child.more_tools = council.summary, council.guidance, council.more_tools
+    child.passages = council.passages
     if turn.arguments["stage"] == "answer":
         return await members.answer(member, turn, child)
     return await review.hold(member.voice, Standing.of(council.calls), turn, child)

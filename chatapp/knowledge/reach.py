@@ -1,0 +1,40 @@
+"""Which collections a run may read: those that both its agent and the asking user may."""
+
+from collections.abc import Sequence
+
+from django.db.models import Q
+
+from chatapp.engine import RunContext
+from chatapp.models import Agent, Collection, User
+
+
+def of(context: RunContext) -> list[Collection]:
+    """Asked anew at each step, so a right that is taken away is gone in mid-run."""
+    user = User.objects.filter(pk=context.user_id, is_active=True).first() if context.user_id else None
+    agent = Agent.objects.filter(tenant=user.tenant_id, name=context.agent).first() if user else None
+    if not (user and agent):
+        return []
+    chosen = Q(pk__in=agent.collections.values("pk"), owner=None)
+    if context.conversation_id:
+        chosen |= Q(conversation=context.conversation_id)
+    if agent.user_collections:
+        chosen |= Q(owner=user, conversation=None)
+    return sorted(Collection.objects.visible_to(user).filter(chosen), key=lambda each: each.folder)
+
+
+class Prospect:
+    """What a run's agents are likely to have to read, as it begins. Most have nothing, for one query."""
+
+    def __init__(self, context: RunContext, agents: Sequence[Agent]) -> None:
+        own = Q(owner=context.user_id) & (Q(conversation=None) | Q(conversation=context.conversation_id))
+        rows = Collection.objects.filter(own | Q(agents__in=agents), tenant=context.tenant_id).order_by()
+        found = set(rows.values_list("agents", "owner", "conversation"))
+        self._with_shared = {agent for agent, _, _ in found}
+        self._attached = any(conversation for _, _, conversation in found)
+        self._personal = any(owner and not conversation for _, owner, conversation in found)
+
+    def user_brought_some(self, agent: Agent) -> bool:
+        return self._attached or (self._personal and agent.user_collections)
+
+    def has_any(self, agent: Agent) -> bool:
+        return agent.pk in self._with_shared or self.user_brought_some(agent)
