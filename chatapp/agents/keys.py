@@ -112,7 +112,7 @@ def _collections(node: Node, report: Report) -> list[str]:
         raise Mistake(node.line, f"There are {len(names):,}; the limit is {rules.COLLECTIONS:,}.")
     for name in names:
         try:
-            collections.check_name(name)
+            collections.checked_name(name)
         except Invalid as error:
             raise Mistake(line_of_name(node, name) or node.line, error.message) from None
     return names

@@ -8,7 +8,8 @@ from typing import Literal
 
 from chatapp.agents import chat_models, defaults, files, members, rules
 from chatapp.core.errors import ChatError, Invalid
-from chatapp.models import Agent, ChatModel, Collection, Tenant
+from chatapp.knowledge import collections
+from chatapp.models import Agent, ChatModel, Tenant
 from chatapp.models.transactions import writing
 from chatapp.tools import catalogue, registry
 
@@ -97,8 +98,7 @@ def _set_collections(agent: Agent, names: Sequence[str]) -> bool:
     """Whether that changed anything. A collection is created if new, so that it may be filled later."""
     if set(agent.collections.values_list("name", flat=True)) == set(names):
         return False
-    shared = Collection.objects.shared()
-    agent.collections.set([shared.get_or_create(tenant_id=agent.tenant_id, name=name)[0] for name in names])
+    agent.collections.set([collections.shared(agent.tenant_id, name) for name in names])
     return True
 
 

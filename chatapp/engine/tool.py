@@ -25,7 +25,7 @@ class ToolError(Exception):
 
 @dataclass(frozen=True)
 class ToolResult:
-    """For a tool that has pictures for the reader, or passages to cite, which the model reads before `text`."""
+    """With pictures for the reader, or with passages to cite, which the model reads before `text`."""
 
     text: str
     images: tuple[Image, ...] = ()

@@ -143,7 +143,7 @@ def test_what_is_unfinished_loads_with_a_note(loadagents, endpoint, capsys):
             "tools:\n- calculator\n- calculate",
             '3: tools: Unknown tool "calculator". Did you mean "calculate"?',
         ),
-        ("tools: [grep]", '2: tools: The tool "grep" is not supported in this version.'),
+        ("tools: [grap]", '2: tools: Unknown tool "grap". Did you mean "grep"?'),
         ("tools: [ask_agent]", '2: tools: Only a team has "ask_agent".'),
         (f"tools: {[f't{n}' for n in range(1001)]}", "2: tools: There are 1,001; the limit is 1,000."),
         (
