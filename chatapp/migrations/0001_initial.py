@@ -44,6 +44,7 @@ class Migration(migrations.Migration):
                 ('archived', models.BooleanField(default=False)),
                 ('is_eval', models.BooleanField(default=False, help_text='Made by a test, not by a person.', verbose_name='evaluation')),
                 ('always_approved', models.JSONField(blank=True, default=list, help_text='Tools that no longer ask here.')),
+                ('has_sources', models.BooleanField(default=False, help_text='Saves most conversations a query.')),
                 ('seq', models.BigIntegerField(default=0, help_text="The number of the log's last event.")),
                 ('pruned_seq', models.BigIntegerField(default=0, help_text="The log's events up to this one are gone.")),
                 ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
@@ -192,6 +193,7 @@ class Migration(migrations.Migration):
                 ('truncated', models.BooleanField(default=False)),
                 ('steered', models.BooleanField(default=False, help_text="A user's message that joined a run under way.")),
                 ('output', models.TextField(blank=True, help_text='As JSON: a structured answer, a ballot or a tally.')),
+                ('citations', models.TextField(blank=True, help_text='The sources that it cites, as JSON.')),
                 ('images', models.TextField(blank=True, help_text="A tool's, as JSON.")),
                 ('tool_name', models.CharField(blank=True, max_length=200)),
                 ('tool_arguments', models.TextField(blank=True)),
@@ -271,6 +273,22 @@ class Migration(migrations.Migration):
                 ('frame', models.TextField()),
                 ('conversation', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='events', to='chatapp.conversation')),
             ],
+        ),
+        migrations.CreateModel(
+            name='Gap',
+            fields=[
+                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
+                ('agent_name', models.CharField(max_length=200, verbose_name='agent')),
+                ('question', models.TextField()),
+                ('topics', models.JSONField(default=list)),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now, verbose_name='asked')),
+                ('conversation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='gaps', to='chatapp.conversation')),
+            ],
+            options={
+                'verbose_name': 'gap in the documents',
+                'verbose_name_plural': 'gaps in the documents',
+                'ordering': ['-created_at'],
+            },
         ),
         migrations.CreateModel(
             name='Group',
@@ -388,6 +406,24 @@ class Migration(migrations.Migration):
             model_name='run',
             name='session',
             field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.DO_NOTHING, related_name='runs', to='chatapp.session'),
+        ),
+        migrations.CreateModel(
+            name='Source',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ('number', models.PositiveIntegerField(help_text='What a citation says. The same in each turn.')),
+                ('key', models.CharField(help_text='A digest of its place and text.', max_length=32)),
+                ('collection_id', models.UUIDField(null=True)),
+                ('document_id', models.UUIDField(null=True)),
+                ('path', models.TextField()),
+                ('heading', models.TextField(blank=True)),
+                ('page', models.PositiveIntegerField(null=True)),
+                ('first_line', models.PositiveIntegerField()),
+                ('last_line', models.PositiveIntegerField()),
+                ('text', models.TextField()),
+                ('conversation', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='sources', to='chatapp.conversation')),
+                ('question', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.DO_NOTHING, related_name='sources', to='chatapp.message')),
+            ],
         ),
         migrations.CreateModel(
             name='SearchService',
@@ -511,6 +547,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name='run',
             constraint=models.UniqueConstraint(fields=('user', 'client_id'), name='one_run_per_client_id'),
+        ),
+        migrations.AddConstraint(
+            model_name='source',
+            constraint=models.UniqueConstraint(fields=('question', 'number'), name='one_source_per_number'),
         ),
         migrations.AddConstraint(
             model_name='searchservice',

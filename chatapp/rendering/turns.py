@@ -1,6 +1,7 @@
 """A snapshot arranged as the page shows it: turns, each a question with the runs that answered it."""
 
-from collections.abc import Callable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from uuid import UUID
 
@@ -8,7 +9,7 @@ from django.utils.safestring import SafeString
 
 from chatapp.conversations.snapshots import Snapshot
 from chatapp.engine.messages import COUNCIL_TURN, Summary
-from chatapp.events.records import ApprovalRecord, MessageRecord, RunRecord
+from chatapp.events.records import ApprovalRecord, MessageRecord, RunRecord, SourceRecord
 from chatapp.rendering.markdown import render
 
 TURNS_AT_ONCE = 20
@@ -32,7 +33,19 @@ class Shown:
 class Answer:
     run: RunRecord
     steps: list[Shown] = field(default_factory=list)
+    sources: list[SourceRecord] = field(default_factory=list)
+    """All that its turn has retrieved. The turn's runs share this one list."""
     _seats: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def cited(self) -> list[SourceRecord]:
+        cited = {source for step in self.steps for source in step.message.citations}
+        return sorted(cited, key=lambda source: source.number)
+
+    @property
+    def uncited(self) -> list[SourceRecord]:
+        cited = set(self.cited)
+        return [source for source in self.sources if source not in cited]
 
     def add(self, step: Shown) -> Shown:
         if step.message.tool_name == COUNCIL_TURN and (turn := step.message.tool_arguments):
@@ -61,8 +74,22 @@ class Turn:
     """Whether turns up to here were left out, for want of a summary."""
 
 
-def whole(message: MessageRecord) -> SafeString:
-    return render(message.content)
+def addresses(sources: Iterable[SourceRecord]) -> dict[int, str]:
+    return {source.number: f"/sources/{source.id}/" for source in sources}
+
+
+def whole(message: MessageRecord, retrieved: Sequence[SourceRecord] = ()) -> SafeString:
+    """A message's citations are known only at its end. Until then, it may cite all that is `retrieved`."""
+    return render(
+        message.content, addresses(retrieved if message.status == "streaming" else message.citations)
+    )
+
+
+def sources_by_question(snapshot: Snapshot) -> defaultdict[UUID, list[SourceRecord]]:
+    sources = defaultdict(list)
+    for source in snapshot.sources:
+        sources[source.question_id].append(source)
+    return sources
 
 
 def questions(snapshot: Snapshot) -> list[MessageRecord]:
@@ -80,12 +107,17 @@ def active_run(snapshot: Snapshot) -> UUID | None:
 
 
 def arrange(
-    snapshot: Snapshot, *, skip: int = 0, draw: Callable[[MessageRecord], SafeString] = whole
+    snapshot: Snapshot,
+    *,
+    skip: int = 0,
+    draw: Callable[[MessageRecord, Sequence[SourceRecord]], SafeString] = whole,
 ) -> list[Turn]:
     """The turns after the first `skip`. `draw` turns an assistant's text into HTML."""
     turns = {question.id: Turn(question) for question in questions(snapshot)[skip:]}
     asked = {run.question_id: Answer(run) for run in snapshot.runs if run.parent_run_id}
-    answers = {run.id: Answer(run) for run in snapshot.runs if run.question_id in turns}
+    sources = sources_by_question(snapshot)
+    roots = [run for run in snapshot.runs if run.question_id in turns]
+    answers = {run.id: Answer(run, sources=sources[run.question_id]) for run in roots}
     for answer in answers.values():
         turns[answer.run.question_id].answers.append(answer)
     approvals = {approval.tool_execution_id: approval for approval in snapshot.approvals}
@@ -94,10 +126,10 @@ def arrange(
             continue
         answer = answers[message.run_id]
         if message.id not in turns:
-            html = draw(message) if message.role == "assistant" else None
+            html = draw(message, answer.sources) if message.role == "assistant" else None
             answer.add(Shown(message, html, asked.get(message.id), approvals.get(message.id)))
         if member := asked.get(message.id):
-            answers[member.run.id] = member
+            answers[member.run.id], member.sources = member, answer.sources
         if turn := turns.get(answer.run.question_id):
             _mark(turn, message.id, snapshot)
     return list(turns.values())

@@ -13,7 +13,7 @@ from django.utils.safestring import SafeString
 from chatapp.core import jsontext
 from chatapp.core.text import shorten
 from chatapp.engine.rounds import DENIED
-from chatapp.events.records import MessageRecord
+from chatapp.events.records import MessageRecord, SourceRecord
 from chatapp.rendering import markdown, structured
 
 register = template.Library()
@@ -68,6 +68,14 @@ def ranked(tally: Mapping[str, Any]) -> list[tuple[str, list[str]]]:
     """The members who got votes, each with its voters. The most come first, and equals by seat."""
     voters = {label: [v["voter"] for v in tally["votes"] if v["vote"] == label] for label in tally["members"]}
     return sorted((pair for pair in voters.items() if pair[1]), key=lambda pair: -len(pair[1]))
+
+
+@register.filter
+def place(source: SourceRecord) -> str:
+    if source.page:
+        return f"page {source.page}"
+    first, last = source.first_line, source.last_line
+    return f"line {first}" if first == last else f"lines {first}–{last}"
 
 
 @register.filter

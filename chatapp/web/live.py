@@ -21,6 +21,7 @@ class LivePage:
         self._snapshot = snapshot
         self._is_staff = is_staff
         self._answers = {run.id: Answer(run) for run in snapshot.runs if run.finished_seq is None}
+        self._sources = turns.sources_by_question(snapshot)
         self._waiting = {message.run_id: message for message, _ in turns.waiting(snapshot)}
         self._steps = LiveSteps(self._render)
 
@@ -34,6 +35,7 @@ class LivePage:
         for answer in (each for turn in changed for root in turn.answers for each in root.with_members()):
             if answer.run.id in self._answers:
                 self._answers[answer.run.id] = answer
+                self._sources[answer.run.question_id] = answer.sources
                 self._steps.adopt(answer)
         if skip:
             parts = [swaps.remove(f"turn-{turn.question.id}") for turn in changed]
@@ -104,6 +106,11 @@ class LivePage:
                 yield from self._change_run(event.run_id, notice=event.message)
             case types.RunFallback():
                 yield from self._change_run(event.run_id, fallback_model=event.model)
+            case types.SourcesRetrieved():
+                sources = self._answers[event.run_id].sources
+                sources[:] = sorted([*sources, *event.sources], key=lambda source: source.number)
+            case types.RunDeflected():
+                pass  # The answer that follows says so.
             case types.RunFinished():
                 yield from self._change_run(event.run_id, status=event.status, error=event.error)
                 if not self._answers.pop(event.run_id).run.parent_run_id:
@@ -119,7 +126,11 @@ class LivePage:
                 assert_never(event)
 
     def _expect(self, run_id: UUID, question_id: UUID, **fields: Any) -> Answer:
-        answer = self._answers[run_id] = Answer(RunRecord(id=run_id, question_id=question_id, **fields))
+        run = RunRecord(id=run_id, question_id=question_id, **fields)
+        sources = (
+            self._answers[run.parent_run_id].sources if run.parent_run_id else self._sources[question_id]
+        )
+        answer = self._answers[run_id] = Answer(run, sources=sources)
         return answer
 
     def _question(self, event: types.MessageComplete) -> Iterator[str]:

@@ -1,6 +1,6 @@
 """Keeps the messages of one open page in step: text as it streams, and the cards of calls."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
@@ -9,7 +9,7 @@ from uuid import UUID
 from django.utils.safestring import SafeString
 
 from chatapp.events import messages, types
-from chatapp.events.records import ApprovalRecord, MessageRecord
+from chatapp.events.records import ApprovalRecord, MessageRecord, SourceRecord
 from chatapp.rendering import swaps, turns
 from chatapp.rendering.stream import MarkdownStream
 from chatapp.rendering.turns import Answer, Shown
@@ -24,6 +24,7 @@ class _Writing:
     element_id: str
     text: MarkdownStream
     has_thinking: bool
+    citable: Collection[int]
 
 
 class LiveSteps:
@@ -32,19 +33,21 @@ class LiveSteps:
         self._writing: dict[UUID, _Writing] = {}
         self._open: dict[UUID, Shown] = {}
 
-    def draw(self, message: MessageRecord) -> SafeString:
+    def draw(self, message: MessageRecord, retrieved: Sequence[SourceRecord]) -> SafeString:
         if message.status != "streaming":
             return turns.whole(message)
         element_id = f"m-{message.id}"
-        stream = MarkdownStream(f"{element_id}-text", message.content)
-        self._writing[message.id] = _Writing(element_id, stream, bool(message.thinking))
+        sources = turns.addresses(retrieved)
+        stream = MarkdownStream(f"{element_id}-text", message.content, sources)
+        self._writing[message.id] = _Writing(element_id, stream, bool(message.thinking), sources)
         return stream.html
 
     def adopt(self, answer: Answer) -> None:
         self._open |= {step.message.id: step for step in answer.steps if step.message.status == "streaming"}
 
     def add(self, answer: Answer, message: MessageRecord) -> str:
-        step = answer.add(Shown(message, self.draw(message) if message.role == "assistant" else None))
+        html = self.draw(message, answer.sources) if message.role == "assistant" else None
+        step = answer.add(Shown(message, html))
         if message.status == "streaming":
             self._open[message.id] = step
         return swaps.append(f"run-{answer.run.id}-steps", self._render("step", step=step))
@@ -67,6 +70,10 @@ class LiveSteps:
         writing = self._writing.pop(message.id)
         self._open.pop(message.id).message = message
         yield writing.text.finish()
+        if any(source.number not in writing.citable for source in message.citations):
+            yield swaps.fill(
+                f"{writing.element_id}-text", turns.whole(message)
+            )  # A member found it meanwhile.
         state = {"data-status": message.status, "data-phase": message.phase or ""}
         yield swaps.set_attributes(writing.element_id, state)
         if message.output is not None:

@@ -1,7 +1,7 @@
 from allauth.account import views as allauth
 from django.urls import path
 
-from chatapp.web import accounts, chat, sidebar
+from chatapp.web import accounts, chat, sidebar, sources
 
 urlpatterns = [
     path("", chat.page, name="new"),
@@ -11,6 +11,7 @@ urlpatterns = [
     path("c/<uuid:conversation_id>/delete/", sidebar.delete, name="delete"),
     path("c/<uuid:conversation_id>/clear/", sidebar.clear, name="clear"),
     path("c/<uuid:conversation_id>/trusted/", sidebar.trusted, name="trusted"),
+    path("sources/<uuid:source_id>/", sources.source, name="source"),
     path("partials/conversations/", sidebar.more, name="more"),
     path("partials/empty/", chat.empty, name="empty"),
     path("partials/model/", chat.model, name="model"),

@@ -40,6 +40,8 @@ def problems(reading):
 
 def test_only_the_name_is_required(read):
     assert agent(read("name: helper")) == {
+        "user_collections": False,
+        "documents_only": False,
         "name": "helper",
         "model": None,
         "fallback_model": None,

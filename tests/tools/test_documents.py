@@ -132,7 +132,7 @@ def test_a_range_holds_exactly_its_lines_however_the_text_is_chunked(texts, firs
 
 
 async def test_a_passage_of_a_pdf_names_its_page(handbook, call):
-    await borrow(stock, handbook, {"r.pdf": pdfs.with_pages("Introduction", "The budget is 12 million")})
+    await borrow(stock, handbook, {"r.pdf": pdfs.pdf("Introduction", "The budget is 12 million")})
     assert "(page 2): The budget is 12 million" in await call("grep", pattern="budget")
     assert "(page 2" in await call("search", query="What is the budget?")
 

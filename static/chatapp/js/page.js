@@ -10,3 +10,4 @@ import "./heading.js";
 import "./redraws.js";
 import "./runs.js";
 import "./scroll.js";
+import "./sources.js";
