@@ -24,7 +24,7 @@ LEAVE = "How many days of annual leave do staff get?"
 
 
 @pytest.fixture
-def handbook(transactional_db, owner):
+def handbook(transactional_db, owner, api):
     collection = collections.create(owner.tenant_id, "handbook")
     stock(collection, HANDBOOK)
     for name, fields in {
