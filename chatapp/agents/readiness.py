@@ -3,10 +3,8 @@
 from collections.abc import Iterable, Iterator
 from functools import cache
 
-from django.db.models import Exists, OuterRef
-
 from chatapp.agents import chat_models, members, rules
-from chatapp.models import Agent, Document, Provider
+from chatapp.models import Agent, Provider
 from chatapp.tools import catalogue, documents, registry, setup
 
 DOMAIN_BLANK = "[your domain]"
@@ -79,11 +77,9 @@ class _Survey:
 
 
 def _documents(agent: Agent) -> Iterator[str]:
-    collections = agent.collections.annotate(
-        filled=Exists(Document.objects.filter(collection=OuterRef("pk")))
-    )
+    collections = agent.collections.all()
     for collection in collections:
-        if not collection.filled:
+        if not collection.documents.exists():
             yield f"The collection “{collection}” is empty. Add documents to it."
     reads = agent.documents_only or not set(_tools(agent)).isdisjoint(documents.NAMES)
     if reads and not (collections or agent.user_collections):

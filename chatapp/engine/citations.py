@@ -36,7 +36,7 @@ class Passage:
 
     def for_model(self) -> str:
         lines = "-".join(map(str, dict.fromkeys([self.first_line, self.last_line])))
-        about = ", ".join(filter(None, [self.page and f"page {self.page}", self.heading]))
+        about = ", ".join(filter(None, [f"page {self.page}" if self.page else "", self.heading]))
         place = f"[{self.number}] {self.path}:{lines}" + (f" ({about})" if about else "")
         text = self.text.strip("\n")
         return f"{place}\n{text}" if "\n" in text else f"{place}: {text}"
