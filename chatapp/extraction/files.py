@@ -1,20 +1,30 @@
 """The child process's side of `reader`. Each parser is imported only for a file that needs it."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
+from io import StringIO
 from pathlib import Path
+from pkgutil import resolve_name
 
 from chatapp.core.errors import Invalid, TooLarge
-from chatapp.extraction import markup, plain
+from chatapp.extraction import formats, json_text, markup, plain
 from chatapp.extraction.chunks import cut
 from chatapp.extraction.kinds import Kind
 from chatapp.extraction.parts import Part
 
 TEXT_CHARS = 120_000_000
+HTML_BYTES = 50 * 2**20
+_MODULES = {"csv": "delimited", "docx": "word", "xlsx": "excel", "pdf": "pdf"}
+_PDF_START = re.compile(rb"%PDF-\d\.\d")
+_SIGNATURE_BYTES = 8
 
 
-def pieces(path: str, kind: Kind) -> Iterator[tuple[str, str, int | None, int, int]]:
+def pieces(
+    path: str, kind: Kind, most_chars: int = TEXT_CHARS
+) -> Iterator[tuple[str, str, int | None, int, int]]:
+    """`most_chars` is only a hint: no more than that will be asked for."""
     chars, blank = 0, True
-    for piece in cut(_parts(Path(path), kind)):
+    for piece in cut(_parts(Path(path), kind, most_chars)):
         if (chars := chars + len(piece.text)) > TEXT_CHARS:
             raise TooLarge(f"The file holds more than {TEXT_CHARS:,} characters of text.")
         blank = blank and piece.text.isspace()
@@ -26,18 +36,36 @@ def pieces(path: str, kind: Kind) -> Iterator[tuple[str, str, int | None, int, i
 def start(path: str, kind: Kind, most_chars: int) -> Iterator[str]:
     texts, chars = [], 0
     # Whoever attaches broken JSON may well be asking what is wrong with it.
-    for text, *_ in pieces(path, "jsonl" if kind == "json" else kind):
+    for text, *_ in pieces(path, "jsonl" if kind == "json" else kind, most_chars):
         texts.append(text)
         if (chars := chars + len(text)) >= most_chars:
             break
     yield "".join(texts)[:most_chars]
 
 
-def _parts(path: Path, kind: Kind) -> Iterator[Part]:
-    lines = plain.lines(path, declared=kind != "unknown")
+def _parts(path: Path, kind: Kind, most_chars: int) -> Iterator[Part]:
+    with path.open("rb") as file:
+        if _PDF_START.match(file.read(_SIGNATURE_BYTES)):
+            kind = "pdf"
     match kind:
         case "markdown":
-            return markup.markdown(lines)
+            return markup.markdown(plain.lines(path))
         case "prose":
-            return markup.underlined(lines)
-    return lines
+            return markup.underlined(plain.lines(path))
+        case "plain" | "unknown":
+            return plain.lines(path, declared=kind == "plain")
+        case "json":
+            return json_text.document(path)
+        case "jsonl":
+            return json_text.unescaped(plain.lines(path))
+        case "html":
+            return _page(path, most_chars)
+    read: Callable[[Path], Iterator[Part]] = resolve_name(f"chatapp.extraction.{_MODULES[kind]}:parts")
+    return read(path)
+
+
+def _page(path: Path, most_chars: int) -> Iterator[Part]:
+    if path.stat().st_size > HTML_BYTES:
+        raise TooLarge(f"The page is larger than {HTML_BYTES // 2**20} MB.")
+    text = formats.to_text(plain.read_bytes(path), "text/html", "", most_chars)
+    return markup.markdown(StringIO(text + "\n"))

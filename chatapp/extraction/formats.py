@@ -6,13 +6,12 @@ from w3lib.encoding import html_to_unicode
 
 from chatapp.core.errors import Invalid
 from chatapp.core.text import shorten
+from chatapp.extraction.plain import is_binary
 
 _HTML_TYPES = ("text/html", "application/xhtml+xml")
 _UNKNOWN_TYPES = ("", "application/octet-stream", "binary/octet-stream")
 _HTML_START = re.compile(r"\s*(<\?xml[^>]*>\s*)?<(!doctype html|html|head|body|!--)", re.IGNORECASE)
-_BINARY = re.compile("[\0-\x08\x0e-\x19]")
 _SAMPLE = 1024
-_STRAY_BYTES = 8  # In a sample of what is declared to be text.
 
 
 def to_text(data: bytes, content_type: str, url: str, most_chars: int) -> str:
@@ -27,7 +26,7 @@ def to_text(data: bytes, content_type: str, url: str, most_chars: int) -> str:
         return to_markdown(text, url, most_chars)
     if media_type == "application/pdf":
         return _from_pdf(data, most_chars)
-    if len(_BINARY.findall(text, 0, _SAMPLE)) > (_STRAY_BYTES if media_type.startswith("text/") else 0):
+    if is_binary(text, declared=media_type.startswith("text/")):
         kind = shorten(media_type, 100) or "binary data"
         raise Invalid(f"The document is {kind}. Only HTML, PDF and text can be read.")
     return text.replace("\r\n", "\n").replace("\r", "\n")[:most_chars]

@@ -7,7 +7,9 @@ from bs4 import BeautifulSoup
 from markdownify import ATX, MarkdownConverter
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-_NO_TEXT = "script, style, template, svg, canvas, iframe, object, audio, video, select, datalist"
+_NO_TEXT = (
+    "script, style, template, svg, canvas, iframe, object, audio, video, select, datalist, a.headerlink"
+)
 _HIDDEN = "[hidden]:not([hidden=until-found]), dialog:not([open])"
 _SURROUNDINGS = (
     "nav, body > footer, [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog]"

@@ -1,6 +1,7 @@
 """What a format's reader yields: the document's text, in stretches of any length, with marks between."""
 
 from dataclasses import dataclass
+from typing import Self
 
 
 @dataclass(frozen=True)
@@ -9,6 +10,12 @@ class Heading:
     title: str
     text: str
     """Its lines, as they stand in the document's text."""
+
+    @classmethod
+    def of(cls, level: int, title: str) -> Self:
+        """For a format whose text is ours to write."""
+        title = " ".join(title.split())
+        return cls(level, title, f"{'#' * max(level, 1)} {title}\n\n")
 
 
 @dataclass(frozen=True)

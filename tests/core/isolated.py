@@ -4,7 +4,7 @@ import os
 import signal
 import threading
 
-from chatapp.core.errors import Invalid
+from chatapp.core.errors import Invalid, TooLarge
 
 
 def repeat(data, times):
@@ -30,3 +30,25 @@ def die(data):
 
 def allocate(data, size):
     return str(len(bytes(size)))
+
+
+def own_id():
+    print("A library's noise")
+    yield os.getpid()
+
+
+def count(up_to):
+    yield from range(up_to)
+
+
+def misbehave(how):
+    yield os.getpid()
+    globals()[how](b"")
+
+
+def overflow(data):
+    raise TooLarge("Too much.")
+
+
+def spin(data):
+    sum(range(10**12))  # Never lets another thread run.

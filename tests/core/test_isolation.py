@@ -1,12 +1,15 @@
 import signal
 import subprocess
 import sys
+from contextlib import closing
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
 from chatapp.core import isolation
-from chatapp.core.errors import Invalid
+from chatapp.core.errors import Invalid, TooLarge
+from chatapp.core.isolation import resident as residents
 
 
 async def call(name, data=b"", seconds=60, **options):
@@ -56,3 +59,56 @@ async def test_memory_is_limited():
     assert await call("allocate", size=1000) == "1000"
     with pytest.raises(isolation.Crashed, match="out of memory"):
         await call("allocate", size=isolation.MEMORY_BYTES)
+
+
+@pytest.fixture
+def stream():
+    with closing(residents.Resident()) as resident:
+        yield lambda name, seconds=60, **options: resident.stream(
+            f"tests.core.isolated:{name}", seconds=seconds, **options
+        )
+
+
+@pytest.mark.parametrize(("how", "error"), [("refuse", Invalid), ("overflow", TooLarge)])
+def test_one_process_serves_call_after_call_refusals_included(stream, how, error):
+    [first] = stream("own_id")
+    with pytest.raises(error):
+        list(stream("misbehave", how=how))
+    assert list(stream("own_id")) == [first]
+
+
+@pytest.mark.parametrize(
+    ("how", "error"), [("die", isolation.Crashed), ("hang", TimeoutError), ("spin", TimeoutError)]
+)
+def test_a_process_that_crashes_or_hangs_is_replaced(stream, how, error):
+    [first] = stream("own_id")
+    with pytest.raises(error):
+        list(stream("misbehave", how=how, seconds=60 if how == "die" else 0.2))
+    assert not psutil.pid_exists(first)
+    assert list(stream("count", up_to=2)) == [0, 1]
+
+
+def test_a_call_that_is_given_up_leaves_nothing_to_the_next(stream):
+    abandoned = stream("count", up_to=10**9)
+    next(abandoned)
+    later = stream("count", up_to=50_000)
+    assert next(later) == 0
+    abandoned.close()
+    assert list(later) == list(range(1, 50_000))
+
+
+def test_the_callers_own_time_does_not_count(stream, monkeypatch):
+    clock = SimpleNamespace(now=0, monotonic=lambda: clock.now)
+    monkeypatch.setattr(residents, "time", clock)
+    for _ in stream("count", up_to=20_000):
+        clock.now += 3600
+    assert clock.now == 20_000 * 3600
+
+
+def test_a_busy_process_ends_with_its_parent():
+    command = [sys.executable, "-m", "chatapp.core.isolation.loop", str(2**30)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as child:
+        child.stdin.write(b'["tests.core.isolated:misbehave", 60, {"how": "hang"}]\n')
+        child.stdout.readline()
+        child.stdin.close()  # As the system does for a parent that is killed.
+        assert child.wait(60) == 0

@@ -20,7 +20,7 @@ _READ_BYTES = 2**16
 
 
 class Resident:
-    """The process starts with the first call, and anew after one that crashed, hung or was left unfinished."""
+    """The process starts with the first call, and anew after one that crashed, hung or was given up."""
 
     def __init__(self) -> None:
         self._child: _Child | None = None
