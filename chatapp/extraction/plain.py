@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from io import TextIOWrapper
 from pathlib import Path
 
 from frostwork.encoding import autodetect_encoding, bom_encoding, codec_name
@@ -26,11 +27,10 @@ def lines(path: Path, *, declared: bool = True, longest: int = LINE_CHARS) -> It
     """A line of more than `longest` characters comes as several, of which only the last has the line feed."""
     encoding, mark = _encoding(read_bytes(path, declared=declared))
     with path.open(encoding=encoding, errors="replace", newline="\n") as file:
-        file.buffer.seek(mark)
         # Among line feeds, a lone carriage return is a progress bar's, and starts no line.
         newline = "\n" if "\n" in file.read(LINE_CHARS) else None
-    with path.open(encoding=encoding, errors="replace", newline=newline) as file:
-        file.buffer.seek(mark)
+    with path.open("rb") as raw, TextIOWrapper(raw, encoding, "replace", newline) as file:
+        raw.seek(mark)
         while line := file.readline(longest):
             if line.endswith("\r"):
                 line += file.readline(1)

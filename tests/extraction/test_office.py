@@ -18,6 +18,7 @@ from chatapp.extraction import office
 from chatapp.extraction.cells import shown
 
 W = nsdecls("w")
+MORNING = datetime.fromisoformat("2024-02-01 09:30")
 
 
 def edited(document, part, change):
@@ -64,7 +65,8 @@ def test_a_document_reads_with_its_changes_accepted_and_its_notes(text):
         <w:r><w:footnoteReference w:id="1"/></w:r>"""
     control = f"<w:sdt {W}><w:sdtContent><w:p>{runs}</w:p></w:sdtContent></w:sdt>"
     document.element.body.insert(0, parse_xml(control))
-    note = f'<w:footnotes {W}><w:footnote w:id="1"><w:p><w:r><w:t>Net.</w:t></w:r></w:p></w:footnote></w:footnotes>'
+    note = f"""<w:footnotes {W}>
+        <w:footnote w:id="1"><w:p><w:r><w:t>Net.</w:t></w:r></w:p></w:footnote></w:footnotes>"""
     part = Part(PackURI("/word/footnotes.xml"), CONTENT_TYPE.WML_FOOTNOTES, note.encode())
     document.part.relate_to(part, RELATIONSHIP_TYPE.FOOTNOTES)
     assert text("a.docx", document) == "Pay 20[^1]\n\n[^1]: Net.\n"
@@ -94,7 +96,7 @@ def test_a_document_of_pictures_is_a_scan(pieces):
 
 
 def test_each_visible_sheet_is_a_heading_over_a_table(pieces):
-    book = workbook(["Prices"], [], ["part", "since", "off"], ["M8", datetime(2024, 2, 1), 0.125])
+    book = workbook(["Prices"], [], ["part", "since", "off"], ["M8", MORNING.date(), 0.125])
     book.active["C4"].number_format = "0.0%"
     book.create_sheet("Blank")
     book.create_sheet("Stock").append(["part", "left"])
@@ -131,8 +133,8 @@ def test_a_formula_is_its_saved_result_or_else_itself(text):
         (1_250_000, '0.0#,," M"', "1.25 M"),
         (0.5, "# ?/?", "0.5"),
         (True, "General", "TRUE"),
-        (datetime(2024, 2, 1, 9, 30), "m/d/yy h:mm", "2024-02-01 09:30"),
-        (datetime(2024, 2, 1), "mmm-yy", "2024-02"),
+        (MORNING, "m/d/yy h:mm", "2024-02-01 09:30"),
+        (MORNING, "mmm-yy", "2024-02"),
         (time(9, 30), "h:mm", "09:30"),
         (timedelta(hours=30), "[h]:mm", "30:00:00"),
     ],
