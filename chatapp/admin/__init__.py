@@ -4,6 +4,7 @@ from chatapp.admin.agents import AgentAdmin
 from chatapp.admin.allowed_hosts import AllowedHostAdmin
 from chatapp.admin.chat_models import ChatModelAdmin
 from chatapp.admin.conversations import ConversationAdmin
+from chatapp.admin.embedding_models import EmbeddingModelAdmin
 from chatapp.admin.gaps import GapAdmin
 from chatapp.admin.mcp_servers import McpServerAdmin
 from chatapp.admin.providers import ProviderAdmin
@@ -18,6 +19,7 @@ from chatapp.models import (
     ApiToken,
     ChatModel,
     Conversation,
+    EmbeddingModel,
     Gap,
     McpServer,
     Provider,
@@ -32,6 +34,7 @@ console.register(Conversation, ConversationAdmin)
 console.register(Agent, AgentAdmin)
 console.register(Provider, ProviderAdmin)
 console.register(ChatModel, ChatModelAdmin)
+console.register(EmbeddingModel, EmbeddingModelAdmin)
 console.register(McpServer, McpServerAdmin)
 console.register(SearchService, SearchServiceAdmin)
 console.register(AllowedHost, AllowedHostAdmin)

@@ -14,13 +14,17 @@ from chatapp.admin.rights import viewer
 from chatapp.models import ChatModel, Provider
 
 
+def offer_endpoints(choice: Any) -> None:
+    """Narrow a form's choice of provider, if it has one, to those that staff have added."""
+    if choice:
+        choice.queryset = choice.queryset.filter(kind=Provider.Kind.OPENAI).select_related("tenant")
+        choice.label_from_instance = lambda provider: f"{provider} ({provider.tenant or 'shared'})"
+
+
 class ChatModelForm(ConsoleForm[ChatModel]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        choice: Any = self.fields.get("provider")
-        if choice:
-            choice.queryset = choice.queryset.filter(kind=Provider.Kind.OPENAI).select_related("tenant")
-            choice.label_from_instance = lambda provider: f"{provider} ({provider.tenant or 'shared'})"
+        offer_endpoints(self.fields.get("provider"))
 
     def clean_name(self) -> str:
         name: str = self.cleaned_data["name"]

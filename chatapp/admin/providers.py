@@ -96,7 +96,8 @@ class ProviderAdmin(ConsoleAdmin[Provider]):
             defaults.save_model(form.first_model())
 
     def also_deleted(self, rows: QuerySet[Provider]) -> dict[str, int]:
-        return {"models": ChatModel.objects.filter(provider__in=rows).count()}
+        embedding = rows.exclude(embedding_model=None).count()
+        return {"models": ChatModel.objects.filter(provider__in=rows).count() + embedding}
 
     def obstacles(self, request: HttpRequest, rows: QuerySet[Provider]) -> Iterator[str]:
         for provider in rows:

@@ -16,11 +16,13 @@ class Stopped(Exception):
     pass
 
 
-async def embed(embedder: Embedder, texts: Sequence[str], should_stop: Callable[[], bool]) -> list[Embedding]:
-    """Raises `CannotEmbed`, or `Stopped` soon after `should_stop` says so."""
-    work = asyncio.create_task(_patiently(embedder, [text[:TEXT_CHARS] for text in texts]))
+def embed(
+    runner: asyncio.Runner, embedder: Embedder, texts: Sequence[str], should_stop: Callable[[], bool]
+) -> list[Embedding]:
+    """Raises `CannotEmbed`, or `Stopped` soon after `should_stop` says so, which may use the database."""
+    work = runner.get_loop().create_task(_patiently(embedder, [text[:TEXT_CHARS] for text in texts]))
     try:
-        while not (await asyncio.wait([work], timeout=STOP_SECONDS))[0]:
+        while not runner.run(asyncio.wait([work], timeout=STOP_SECONDS))[0]:
             if should_stop():
                 raise Stopped
         return work.result()

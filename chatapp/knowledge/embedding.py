@@ -1,6 +1,8 @@
 """Which embedding model a tenant has, and why it has none."""
 
+import asyncio
 import hashlib
+import logging
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cache
@@ -10,8 +12,10 @@ from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
 from chatapp.core.errors import ChatError
+from chatapp.core.http import close_sessions
 from chatapp.core.text import clean, shorten
 from chatapp.models import EmbeddingFault, EmbeddingModel
+from chatapp.models.transactions import writing
 from chatapp.providers.builtin.sources import default_cache
 from chatapp.providers.embeddings import (
     CannotEmbed,
@@ -23,7 +27,11 @@ from chatapp.providers.embeddings import (
 )
 from chatapp.providers.openai import Endpoint
 
-RETRY_SECONDS = 60
+RETRY_SECONDS = 30
+MOST_RETRY_SECONDS = 900
+TRIAL_SECONDS = 15
+
+logger = logging.getLogger(__name__)
 
 _local = cache(LocalEmbedder)
 
@@ -59,7 +67,7 @@ def choose(tenant_id: int) -> Choice:
     """The tenant's own model, else the environment's endpoint, else the shared model, else the local one."""
     row = EmbeddingModel.objects.offered_to(tenant_id).select_related("provider").first()
     if row and (row.provider.tenant_id or not settings.EMBEDDING_BASE_URL):
-        return of_row(row)
+        return _of_row(row)
     name = settings.EMBEDDING_MODEL or sources.DEFAULT
     threshold = _share(settings.EMBEDDING_THRESHOLD)
     if name == "off":
@@ -75,7 +83,7 @@ def choose(tenant_id: int) -> Choice:
         raise Lacking(unavailable(name, error)) from None
 
 
-def of_row(row: EmbeddingModel) -> Choice:
+def _of_row(row: EmbeddingModel) -> Choice:
     provider = row.provider
     try:
         endpoint = Endpoint(
@@ -101,14 +109,42 @@ def unavailable(name: str, cause: object) -> str:
     return f"Only the words are searched, because the embedding model {model} is not available. {cause}"
 
 
+def try_out(row: EmbeddingModel) -> int:
+    """The size of its vectors, by one real request, or `Lacking`. Blocks: not for a transaction."""
+    choice = _of_row(row)
+
+    async def once() -> list[Embedding]:
+        try:
+            return await asyncio.wait_for(choice.embedder.embed(["A test."]), TRIAL_SECONDS)
+        finally:
+            await close_sessions()
+
+    try:
+        [vector] = asyncio.run(once())
+    except TimeoutError:
+        raise Lacking(f"{row} did not answer within {TRIAL_SECONDS} seconds.") from None
+    except CannotEmbed as error:
+        raise Lacking(f"{row} failed. {error}") from None
+    with writing():
+        clear_fault(choice)
+    return len(vector)
+
+
 def fault_of(choice: Choice) -> EmbeddingFault | None:
-    return EmbeddingFault.objects.filter(key=choice.key).first()
+    """One that is long overdue for a retry is no longer known to be true."""
+    overdue = timezone.now() - timedelta(seconds=MOST_RETRY_SECONDS)
+    return EmbeddingFault.objects.filter(key=choice.key, retry_at__gt=overdue).first()
 
 
 def record_fault(choice: Choice, error: CannotEmbed) -> None:
-    retry_at = timezone.now() + timedelta(seconds=RETRY_SECONDS)
-    fault = {"reason": clean(unavailable(choice.name, error)), "retry_at": retry_at}
-    EmbeddingFault.objects.update_or_create(key=choice.key, defaults=fault)
+    """Each in a row doubles the pause."""
+    reason, before = clean(unavailable(choice.name, error)), fault_of(choice)
+    if before is None:
+        logger.warning("%s", reason)
+    pause = min(2 * before.pause_seconds, MOST_RETRY_SECONDS) if before else RETRY_SECONDS
+    fault = {"reason": reason, "pause_seconds": pause, "retry_at": timezone.now() + timedelta(seconds=pause)}
+    with writing():
+        EmbeddingFault.objects.update_or_create(key=choice.key, defaults=fault)
 
 
 def clear_fault(choice: Choice) -> None:

@@ -13,8 +13,8 @@ from uuid import UUID
 from django.db import connection
 
 from chatapp.knowledge import ranking, terms
+from chatapp.knowledge.ingest.pacing import paced
 from chatapp.models import Chunk
-from chatapp.models.transactions import writing
 
 MERGE_PAGES = 200
 _REPEATS = 255  # As many as a tsvector can count.
@@ -54,8 +54,13 @@ class Matches:
     """Of the query's terms."""
 
 
+def text_of(chunk: Chunk) -> str:
+    """All that it can be found by."""
+    return f"{chunk.title}\n{chunk.heading}\n{chunk.text}"
+
+
 def terms_of(chunk: Chunk) -> Counter[str]:
-    counts = Counter(terms.of_text(f"{chunk.title}\n{chunk.heading}\n{chunk.text}"))
+    counts = Counter(terms.of_text(text_of(chunk)))
     return Counter({term: min(count, _REPEATS) for term, count in counts.items()})
 
 
@@ -89,7 +94,7 @@ def compact() -> None:
     """FTS5 only masks a deleted entry, until the index is merged. PostgreSQL's autovacuum needs no help."""
     pages = -MERGE_PAGES  # Negative to begin a merge of everything, then positive to go on with it.
     while connection.vendor == "sqlite":
-        with writing():
+        with paced():
             before = _rows("SELECT total_changes()")[0][0]
             _rows("INSERT INTO chatapp_fulltext (chatapp_fulltext, rank) VALUES ('merge', %s)", [pages])
             if _rows("SELECT total_changes()")[0][0] - before < 2:

@@ -35,6 +35,8 @@ class _Block:
 class _Entry:
     space: str
     version: int
+    room: int
+    """The bytes that it was allowed."""
     blocks: list[_Block]
     overflow: _Ids
     """The chunks that found no room, and are read for each search."""
@@ -75,19 +77,21 @@ def _blocks(collections: Sequence[Collection], space: str, dimensions: int) -> I
     # They share the room, or each would push out the one before it at every search.
     room = settings.VECTOR_CACHE_BYTES
     for collection in collections:
-        if (entry := _current(collection, space)) is None:
+        if (entry := _current(collection, space, room)) is None:
             with _loading:  # Searches that arrive together load it once.
-                entry = _current(collection, space) or _refresh(collection, space, dimensions, room)
+                entry = _current(collection, space, room) or _refresh(collection, space, dimensions, room)
         room -= entry.size
         yield from entry.blocks
         yield from _load(entry.overflow, space, dimensions)
     _forget_when_idle()
 
 
-def _current(collection: Collection, space: str) -> _Entry | None:
+def _current(collection: Collection, space: str, room: int) -> _Entry | None:
     with _lock:
         entry = _cache.get(collection.pk)
         if entry is None or (entry.space, entry.version) != (space, collection.version):
+            return None
+        if len(entry.overflow) and room > entry.room:
             return None
         _cache.move_to_end(collection.pk)
         return entry
@@ -104,7 +108,7 @@ def _refresh(collection: Collection, space: str, dimensions: int, room: int) -> 
     _make_room(4 * dimensions * (len(wanted) - len(new[fitting:])))
     for block in _load(new[:fitting], space, dimensions):
         _append(blocks, block)
-    entry = _Entry(space, collection.version, blocks, new[fitting:].copy())
+    entry = _Entry(space, collection.version, room, blocks, new[fitting:].copy())
     with _lock:
         _cache[collection.pk] = entry
     return entry

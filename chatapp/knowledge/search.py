@@ -83,13 +83,11 @@ def _plan(tenant_id: int, keys: list[UUID], query: str) -> _Plan:
         choice = embedding.choose(tenant_id)
     except Lacking as lacking:
         return _Plan(collections, matches, None, str(lacking))
-    note = None
-    if any(_lacks_vectors(collection, choice) for collection in collections):
-        fault = embedding.fault_of(choice)
-        note = fault.reason if fault else VECTORS_MISSING
+    note = VECTORS_MISSING if any(_lacks_vectors(collection, choice) for collection in collections) else None
     if any(_has_vectors(collection, choice) for collection in collections):
-        return _Plan(collections, matches, choice, note and VECTORS_MISSING)
-    return _Plan(collections, matches, None, note)
+        return _Plan(collections, matches, choice, note)
+    fault = embedding.fault_of(choice) if note else None
+    return _Plan(collections, matches, None, fault.reason if fault else note)
 
 
 def _has_vectors(collection: Collection, choice: Choice) -> bool:

@@ -4,7 +4,6 @@ A collection names the one space in which it is searched, and the version at whi
 """
 
 import asyncio
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from uuid import UUID
@@ -13,7 +12,7 @@ from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils import timezone
 
 from chatapp.core.http import close_sessions
-from chatapp.knowledge import batches, embedding
+from chatapp.knowledge import batches, embedding, fulltext
 from chatapp.knowledge.embedding import Choice, Lacking
 from chatapp.models import Chunk, Collection, Document, Vector
 from chatapp.models.transactions import writing
@@ -22,8 +21,6 @@ from chatapp.providers.embeddings import CannotEmbed, Embedding
 BATCH = 16
 LOOK_SECONDS = 2
 """How often `fill` looks for other collections that have come to need it."""
-
-logger = logging.getLogger(__name__)
 
 
 def pending() -> bool:
@@ -35,14 +32,14 @@ def fill(should_stop: Callable[[], bool]) -> None:
     """Collections take turns, so a large one does not keep an attachment waiting."""
     with asyncio.Runner() as runner:
         clock = runner.get_loop().time
-        jobs: dict[UUID, Iterator[None]] = {}
+        jobs: dict[UUID, Iterator[bool]] = {}
         try:
             while not should_stop() and (due := _due()):
                 jobs = {key: jobs.get(key) or _steps(key, runner, should_stop) for key in due}
                 until = clock() + LOOK_SECONDS
                 while jobs and clock() < until and not should_stop():
                     for key in list(jobs):
-                        if should_stop() or next(jobs[key], "ended"):
+                        if should_stop() or not next(jobs[key], False):
                             del jobs[key]
         except batches.Stopped:
             pass
@@ -77,24 +74,23 @@ def _usable(tenant_id: int) -> Choice | None:
     return None
 
 
-def _steps(collection_id: UUID, runner: asyncio.Runner, should_stop: Callable[[], bool]) -> Iterator[None]:
+def _steps(collection_id: UUID, runner: asyncio.Runner, should_stop: Callable[[], bool]) -> Iterator[bool]:
     """One pass over a collection, a batch a step. What changes behind it is left for the next pass."""
     last: list[Chunk] = []
     while collection := Collection.objects.filter(pk=collection_id).first():
         if (choice := _usable(collection.tenant_id)) is None:
-            return _make_ready(collection.documents.all())
+            _make_ready(collection.documents.all())
+            return
         ahead = missing(collection, choice).filter(pk__gt=last[0].pk if last else 0)
         if not (chunks := list(ahead.order_by("pk")[:BATCH])):
-            return _finish(collection, choice)
+            _finish(collection, choice)
+            return
         try:
-            texts = [f"{chunk.title}\n{chunk.heading}\n{chunk.text}" for chunk in chunks]
-            found = runner.run(batches.embed(choice.embedder, texts, should_stop))
+            found = batches.embed(runner, choice.embedder, list(map(fulltext.text_of, chunks)), should_stop)
         except CannotEmbed as error:
-            if embedding.fault_of(choice) is None:
-                logger.warning("%s", embedding.unavailable(choice.name, error))
-            with writing():
-                embedding.record_fault(choice, error)
-            return _make_ready(collection.documents.all())
+            embedding.record_fault(choice, error)
+            _make_ready(collection.documents.all())
+            return
         # The batch's last document may go on, and a long one would be checked again at every step.
         passed = {chunk.document_id for chunk in last + chunks} - {chunks[-1].document_id}
         with writing():
@@ -102,8 +98,7 @@ def _steps(collection_id: UUID, runner: asyncio.Runner, should_stop: Callable[[]
             if _store(collection, choice, chunks, found):
                 _make_ready(_complete(collection, choice).filter(pk__in=passed))
         last = chunks[-1:]
-        yield None
-    return None
+        yield True
 
 
 def _store(

@@ -56,6 +56,7 @@ class Migration(migrations.Migration):
             fields=[
                 ('key', models.CharField(max_length=64, primary_key=True, serialize=False)),
                 ('reason', models.TextField()),
+                ('pause_seconds', models.PositiveIntegerField()),
                 ('retry_at', models.DateTimeField()),
             ],
         ),

@@ -49,6 +49,7 @@ class EmbeddingFault(models.Model):
 
     key = models.CharField(primary_key=True, max_length=64)
     reason = models.TextField()
+    pause_seconds = models.PositiveIntegerField()
     retry_at = models.DateTimeField()
 
     def __str__(self) -> str:

@@ -11,6 +11,7 @@ from chatapp.core.http import close_sessions
 from chatapp.events import pruning
 from chatapp.events.hub import hub
 from chatapp.events.journal import Journal
+from chatapp.knowledge import fulltext
 from chatapp.models import Agent
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel, Status
@@ -85,6 +86,7 @@ async def _prune_now_and_then() -> None:
     while True:
         try:
             await borrow(pruning.prune)
+            await borrow(fulltext.compact)
         except Exception:
-            logger.exception("The log could not be pruned")
+            logger.exception("The log or the index could not be pruned")
         await asyncio.sleep(PRUNE_SECONDS)

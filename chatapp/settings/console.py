@@ -47,6 +47,7 @@ UNFOLD = {
                     _list_of("agent", "Agents", "smart_toy"),
                     _list_of("provider", "Providers", "dns"),
                     _list_of("chatmodel", "Models", "neurology"),
+                    _list_of("embeddingmodel", "Embedding models", "scatter_plot"),
                     _list_of("mcpserver", "MCP servers", "cable"),
                     _list_of("searchservice", "Search services", "travel_explore"),
                     _list_of("allowedhost", "Allowed hosts", "lan")

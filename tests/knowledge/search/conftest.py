@@ -3,7 +3,7 @@ import asyncio
 import pytest
 
 from chatapp.core.http import close_sessions
-from chatapp.knowledge import batches, search
+from chatapp.knowledge import batches, search, vectors
 from chatapp.models import Collection
 from tests.support.indexed import ScriptedEmbeddings
 
@@ -42,3 +42,7 @@ def paths(collection, query, **options):
 
 def relevant(collection, query):
     return [hit.chunk.document.path for hit in find(collection, query).hits if hit.relevant]
+
+
+def fill():
+    vectors.fill(lambda: False)
