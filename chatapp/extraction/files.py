@@ -13,7 +13,8 @@ from chatapp.extraction.kinds import Kind
 from chatapp.extraction.parts import Part
 
 TEXT_CHARS = 120_000_000
-HTML_BYTES = 50 * 2**20
+PIECES = 500_000
+HTML_BYTES = 20 * 2**20
 _MODULES = {"csv": "delimited", "docx": "word", "xlsx": "excel", "pdf": "pdf"}
 _PDF_START = re.compile(rb"%PDF-\d\.\d")
 _SIGNATURE_BYTES = 8
@@ -24,7 +25,9 @@ def pieces(
 ) -> Iterator[tuple[str, str, int | None, int, int]]:
     """`most_chars` is only a hint: no more than that will be asked for."""
     chars, blank = 0, True
-    for piece in cut(_parts(Path(path), kind, most_chars)):
+    for number, piece in enumerate(cut(_parts(Path(path), kind, most_chars)), 1):
+        if number > PIECES:
+            raise TooLarge(f"The file has more than {PIECES:,} sections.")
         if (chars := chars + len(piece.text)) > TEXT_CHARS:
             raise TooLarge(f"The file holds more than {TEXT_CHARS:,} characters of text.")
         blank = blank and piece.text.isspace()

@@ -1,6 +1,7 @@
 """A page's content as Markdown, without what surrounds it."""
 
 import re
+from collections.abc import Iterator
 from urllib.parse import quote, urljoin
 
 from bs4 import BeautifulSoup
@@ -15,8 +16,8 @@ _SURROUNDINGS = (
     "nav, body > footer, [role=navigation], [role=banner], [role=contentinfo], [role=search], [role=dialog]"
 )
 _LINK_CHARS = 2_000
-_FIRST_MARKUP_CHARS = 400_000
-_RAGGED_CHARS = 10_000  # Near a cut, links and tables may come out differently.
+_SLICE_CHARS = 100_000
+_BLOCKS = ("p", "div", "section", "h1", "h2", "h3", "h4", "li", "tr", "dt", "table", "pre", "br")
 _CONVERTER = MarkdownConverter(
     heading_style=ATX,
     bullets="-",
@@ -78,22 +79,57 @@ def _convert(content: LexborNode, url: str, most_chars: int) -> str:
         link.attrs["href"] = "" if target.startswith("#") else _absolute(url, target)
         link.attrs["title"] = ""
     try:
-        return _convert_enough(content.html or "", most_chars)
+        return _convert_enough(content, most_chars)
     except RecursionError:
         return " ".join(content.text(separator=" ").split())
 
 
-def _convert_enough(markup: str, most_chars: int) -> str:
-    """Converting takes seconds a megabyte, so of a very long page only a start is converted, if that does."""
-    length = _FIRST_MARKUP_CHARS
-    while True:
-        soup = BeautifulSoup(markup[:length], "html.parser")
+def _convert_enough(content: LexborNode, most_chars: int) -> str:
+    """Converting takes seconds and 100 MB of memory a megabyte, so a long page goes slice by slice."""
+    texts, chars = [], 0
+    for markup in _slices(content):
+        soup = BeautifulSoup(markup, "html.parser")
         _dissolve_layout_tables(soup)
         lines = (line.rstrip() for line in _CONVERTER.convert_soup(soup).split("\n"))
-        text = re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip()
-        if length >= len(markup) or len(text) >= most_chars + _RAGGED_CHARS:
-            return text
-        length *= 3
+        if text := re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).strip():
+            texts.append(text)
+        if (chars := chars + len(text)) >= most_chars:
+            break
+    return "\n\n".join(texts)
+
+
+def _slices(parent: LexborNode) -> Iterator[str]:
+    """Runs of its children. A table's repeat its first row, and a list's go on counting."""
+    run, items, opening = "", 0, _opening(parent, 0)
+    for child in parent.iter(include_text=True):
+        markup = child.html or ""
+        divisible = len(markup) > _SLICE_CHARS and child.is_element_node and child.tag != "pre"
+        if run and (divisible or len(run) > _SLICE_CHARS * (1 if child.tag in _BLOCKS else 2)):
+            yield opening + run
+            run, opening = "", _opening(parent, items)
+        if divisible:
+            del markup  # Or each level of a deep page would hold a copy.
+            yield from _slices(child)
+        else:
+            run += markup
+        items += child.tag in ("li", "tr")
+    if run:
+        yield opening + run
+
+
+def _opening(parent: LexborNode, items_before: int) -> str:
+    if parent.tag in ("ul", "ol"):
+        return f'<{parent.tag} start="{items_before + 1}">'
+    if parent.tag == "table":
+        return "<table>"
+    if parent.tag != "tbody" or not parent.parent:
+        return ""
+    section = next(node for node in parent.parent.iter() if node.tag in ("thead", "tbody"))
+    if not (first := next(section.iter(), None)):
+        return "<table>"
+    leads = not items_before and section.mem_id == parent.mem_id
+    header = "" if leads else first.html or ""
+    return "<table>" + (header if len(header) < _SLICE_CHARS // 10 else "")
 
 
 def _dissolve_layout_tables(soup: BeautifulSoup) -> None:

@@ -17,7 +17,8 @@ _NO_TITLE = re.compile(r"\s*$| {4}|\t| *(?:[-*+] |\d+[.)] |[>|<]|[-*_=]{3})")
 _FENCE = re.compile(r"[ \t]*(?:(?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+$")
 _FIELD = re.compile(r"[\w-]+ *[:=]")
-_ADORNMENT = re.compile(r"""([-=~^"'`#*+_:.])\1+\s*$""")
+_ADORNMENT = re.compile(r"([!-/:-@\[-`{-~])\1+\s*$")
+_LABEL = re.compile(r"\.\. _[^:]{1,100}:\s*$")
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 _INLINE = re.compile(r":[\w:]+:`[!~]?|`|\*\*|\{#[^{}]*\}|¶|\s#+\s*$")
 
@@ -62,6 +63,7 @@ def underlined(lines: Iterable[str]) -> Iterator[Part]:
     """As in reStructuredText, a heading's level is the order in which its style first appeared."""
     levels: dict[tuple[str, int], int] = {}
     skip, fresh = 0, True
+    labels = ""  # They stand above the heading that they name.
     for before, line, second, third in _windows(lines):
         if skip:
             skip -= 1
@@ -75,14 +77,20 @@ def underlined(lines: Iterable[str]) -> Iterator[Part]:
         if heading:
             level = levels.setdefault((heading[-1][0], len(heading)), len(levels) + 1)
             skip = len(heading) - 1
-            yield Heading(level, _plain(heading[-2]), "".join(heading))
+            yield Heading(level, _plain(heading[-2]), labels + "".join(heading))
+            labels = ""
+            continue
+        fresh = not line.strip()
+        if len(labels) < _TITLE_LINE_CHARS and ((labels and fresh) or _LABEL.match(line)):
+            labels += line
         else:
-            fresh = not line.strip()
-            yield line
+            yield labels + line
+            labels = ""
+    yield labels
 
 
 def _underlines(line: str, title: str) -> bool:
-    if not _ADORNMENT.match(line) or len(title) > _TITLE_LINE_CHARS or line.rstrip() == "```":
+    if not _ADORNMENT.match(line) or len(title) > _TITLE_LINE_CHARS or line.rstrip() in ("```", "::", ".."):
         return False
     return any(map(str.isalnum, title)) and len(line.rstrip()) >= min(len(title.strip()), 4)
 

@@ -81,7 +81,9 @@ def _sections(text: str, bookmarks: list[tuple[int, str]]) -> Iterator[Part]:
         except ValueError:
             yield Heading(level, title, "")
         else:
-            yield from ("".join(lines[start:at]), Heading(level, title, lines[at]))
+            # A page's one line above its first heading is its running head, unless it ends a sentence.
+            top = 0 if (start, at) == (0, 1) and not lines[0].endswith(".\n") else at
+            yield from ("".join(lines[start:top]), Heading(level, title, "".join(lines[top : at + 1])))
             start = at + 1
     yield "".join(lines[start:])
 

@@ -11,21 +11,23 @@ from PIL import ExifTags, Image, ImageOps
 from chatapp.core import limits
 from chatapp.core.errors import Invalid, TooLarge
 
-PIXELS = 64_000_000
+PIXELS = 25_000_000
+JPEG_PIXELS = 64_000_000  # It can be decoded at a fraction of its size.
 SIDE = 2048
 BYTES = limits.TOOL_IMAGE_CHARS * 3 // 4
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
 _QUALITY = 85
+_TOO_MANY = f"The picture has too many pixels. A JPEG may have {JPEG_PIXELS:,}, and any other {PIXELS:,}."
 
 
 def fit(path: str) -> Iterator[tuple[str, str]]:
     """Yields the media type and the Base64."""
-    Image.MAX_IMAGE_PIXELS = PIXELS
+    Image.MAX_IMAGE_PIXELS = JPEG_PIXELS
     try:
         with warnings.catch_warnings(action="error", category=Image.DecompressionBombWarning):
             kind, data = _fit(Path(path))
     except (Image.DecompressionBombError, Image.DecompressionBombWarning):
-        raise TooLarge(f"The picture has more than {PIXELS:,} pixels.") from None
+        raise TooLarge(_TOO_MANY) from None
     except (OSError, SyntaxError, ValueError, EOFError):
         raise Invalid("The picture is damaged.") from None
     yield f"image/{kind.lower()}", b64encode(data).decode()
@@ -34,8 +36,10 @@ def fit(path: str) -> Iterator[tuple[str, str]]:
 def _fit(path: Path) -> tuple[str, bytes]:
     with Image.open(path, formats=_FORMATS) as image:
         kind = image.format if image.format in _FORMATS else "JPEG"  # A phone's JPEG may be an MPO.
+        if kind != "JPEG" and image.width * image.height > PIXELS:
+            raise TooLarge(_TOO_MANY)
         small = max(image.size) <= SIDE and path.stat().st_size <= BYTES
-        image.draft(None, (SIDE, SIDE))  # A JPEG is then decoded at a fraction of its size.
+        image.draft(None, (SIDE, SIDE))
         image.load()
         if small and image.getexif().get(ExifTags.Base.Orientation, 1) not in range(2, 9):
             return kind, path.read_bytes()
@@ -55,9 +59,6 @@ def _scaled(image: Image.Image) -> Image.Image:
         image = image.point(lambda grey: grey / 256).convert("L")
     mode = "RGBA" if image.has_transparency_data else "RGB"
     scaled = image if image.mode == mode else image.convert(mode)
-    # With transparency, smooth scaling works on a full-size copy, for which the largest leave no room.
-    if scaled.width * scaled.height > PIXELS // 2 and mode == "RGBA":
-        scaled.thumbnail((2 * SIDE, 2 * SIDE), Image.Resampling.NEAREST, reducing_gap=None)
     scaled.thumbnail((SIDE, SIDE), Image.Resampling.LANCZOS)
     return ImageOps.exif_transpose(scaled)
 

@@ -12,7 +12,7 @@ from chatapp.engine import Image
 from chatapp.extraction.chunks import Piece
 from chatapp.extraction.kinds import kind_of
 
-SECONDS = 300
+SECONDS = 600
 ATTACHMENT_SECONDS = 30
 _SIGNATURE_BYTES = 12
 _PICTURE_STARTS = (b"\x89PNG\r\n\x1a\n", b"\xff\xd8\xff", b"GIF87a", b"GIF89a")

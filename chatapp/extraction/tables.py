@@ -23,7 +23,7 @@ def table(rows: Iterable[Iterable[str]], end: str = "") -> Iterator[Part]:
     body = sample[start:]
     margin = min(sum(1 for _ in takewhile(lambda cell: not cell, row)) for row in body)
     names = tuple(filter(None, body[0]))
-    yield Columns(() if all(map(_NUMBER.fullmatch, names)) else names)
+    yield Columns(() if len(sample) == len(names) == 1 or all(map(_NUMBER.fullmatch, names)) else names)
     for row in chain(body, filled):
         yield f"| {' | '.join(row if any(row[:margin]) else row[margin:])} |\n"
     yield from (end, Columns())

@@ -8,6 +8,7 @@ from tests.support.pdfs import pdf
 BODY = "Everyone has twenty days of it. " * 5 + "\n\n"
 FRAGMENTS = [
     *("\n", "\n\n", " ", "word ", "End. ", "\n# A\n", "\n### B\n", "\n\nC\n===\n", "\n```\n", "---\n", "\f"),
+    *("\n\n.. _label:\n", "\n===\nD\n===\n"),
     *("\n|a|b|\n|-|-|\n", "|1|2|\n", "休暇。" * 70, "x" * 1200, "\u2028", "😀", "\n" * 1100, BODY, BODY * 3),
 ]
 
@@ -47,10 +48,11 @@ def test_pieces_join_to_the_text_and_know_their_lines(pieces, name):
             "====\n Top\n====\n@One\n===\n@Sub\n~~~\n@----\n\n:mod:`os`\n=========\n@",
             "Top,Top > One,Top > One > Sub,Top > os",
         ),
+        ("a.rst", "Top\n%%%\n\n.. _one:\n\nOne\n===\n@.. _end:\n", "Top > One"),
         ("README", "Use\n---\n@# pip install it\n@", "Use"),
         ("a.py", "# comment\n@title\n=====\n@", ""),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_pieces_follow_headings(pieces, name, text, headings):
     assert [piece.heading for piece in pieces(name, text.replace("@", BODY))] == headings.split(",")
@@ -80,9 +82,14 @@ def test_a_piece_of_cjk_fits_the_embedding_model():
 
 
 def test_a_piece_stays_on_its_page_under_its_bookmark(pieces):
-    data = pdf("Leave\nTwenty days.", "", "Or more.\n2. Pay\nMonthly.", bookmarks=[("Leave", 1), ("Pay", 3)])
+    data = pdf(
+        "Handbook\nLeave\nTwenty days.",
+        "",
+        "Or more.\n2. Pay\nMonthly.",
+        bookmarks=[("Leave", 1), ("Pay", 3)],
+    )
     assert [(p.page, p.heading, p.first_line, p.text) for p in pieces("a.pdf", data)] == [
-        (1, "Leave", 1, "Leave\nTwenty days.\n\n"),
-        (3, "Leave", 4, "Or more.\n"),
-        (3, "Pay", 5, "2. Pay\nMonthly.\n\n"),
+        (1, "Leave", 1, "Handbook\nLeave\nTwenty days.\n\n"),
+        (3, "Leave", 5, "Or more.\n"),
+        (3, "Pay", 6, "2. Pay\nMonthly.\n\n"),
     ]

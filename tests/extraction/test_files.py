@@ -105,7 +105,15 @@ def test_a_name_can_be_enough_to_say_what_to_do(name, advice):
         check_name(name)
 
 
-def test_text_is_limited(pieces, monkeypatch):
-    monkeypatch.setattr(files, "TEXT_CHARS", 5000)
-    with pytest.raises(TooLarge, match="5,000 characters"):
-        pieces("a.txt", "word " * 1001)
+@pytest.mark.parametrize(
+    ("limit", "name", "cause"),
+    [
+        ("TEXT_CHARS", "a.md", "9 characters"),
+        ("PIECES", "a.md", "9 sections"),
+        ("HTML_BYTES", "a.html", "page"),
+    ],
+)
+def test_a_files_size_is_limited_in_each_way(pieces, monkeypatch, limit, name, cause):
+    monkeypatch.setattr(files, limit, 9)
+    with pytest.raises(TooLarge, match=cause):
+        pieces(name, "# A\nText.\n" * 10)

@@ -1,5 +1,6 @@
 import pytest
 
+from chatapp.extraction import html
 from chatapp.extraction.html import to_markdown
 
 PAGE = """<!doctype html><title>Prices &amp; terms</title><style>p { color: red }</style>
@@ -54,6 +55,18 @@ def test_an_odd_page(html, text):
 def test_the_start_of_a_long_page_is_the_same_however_much_is_converted(monkeypatch):
     page = "".join(f"<p>Part <a href=/{n}>number {n}</a> {'and so on ' * 20}" for n in range(300))
     whole = to_markdown(page, "https://shop.example/", 10**6)
-    monkeypatch.setattr("chatapp.extraction.html._FIRST_MARKUP_CHARS", 5_000)
+    monkeypatch.setattr("chatapp.extraction.html._SLICE_CHARS", 5_000)
     for length in (100, 20_000, 10**6):
         assert to_markdown(page, "https://shop.example/", length) == whole[:length]
+
+
+def test_a_long_page_keeps_its_tables_and_lists_across_slices(monkeypatch):
+    monkeypatch.setattr(html, "_SLICE_CHARS", 500)
+    rows = "".join(f"<tr><td>M{n}<td>{n}" for n in range(50))
+    page = f"<div><table><tr><th>size<th>price{rows}</table><ol>{'<li>step' * 99}</ol></div>"
+    *tables, _, last = to_markdown(page, "", 10_000).split("\n\n")
+    tables = [table.split("\n") for table in tables if table.startswith("|")]
+    assert len(tables) > 1
+    assert {table[0] for table in tables} == {"| size | price |"}
+    assert [row for table in tables for row in table[2:]] == [f"| M{n} | {n} |" for n in range(50)]
+    assert last.endswith("98. step\n99. step")

@@ -70,6 +70,7 @@ def test_a_picture_that_breaks_off_is_refused(fit, kind):
         fit(data[: len(data) // 2])
 
 
-def test_a_small_file_of_too_many_pixels_is_refused(fit):
+@pytest.mark.parametrize("side", [5001, 9000])
+def test_a_small_file_of_too_many_pixels_is_refused(fit, side):
     with pytest.raises(TooLarge, match="pixels"):
-        fit(saved(Image.new("1", (9000, 9000)), "PNG"))
+        fit(saved(Image.new("1", (side, side)), "PNG"))
