@@ -1,10 +1,11 @@
 """Daphne with what it lacks: a start and a stop, bounded buffers both ways, and a limit on request bodies."""
 
 import asyncio
+import io
 import socket
 import time
 from collections.abc import Callable, Coroutine, Mapping
-from typing import Any
+from typing import IO, Any
 
 from daphne import server  # isort: skip - it installs the reactor, so it must come before Twisted.
 from daphne.http_protocol import HTTPFactory, WebRequest
@@ -12,9 +13,8 @@ from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet import reactor as _reactor
 from twisted.internet.defer import Deferred
 
-from chatapp.api import responses
 from chatapp.core import limits
-from chatapp.core.errors import TooLarge
+from chatapp.server import bodies
 
 reactor: Any = _reactor
 Hook = Callable[[], Coroutine[Any, Any, None]]
@@ -28,11 +28,9 @@ _RECHECK_SECONDS = 0.02
 
 
 class Server(server.Server):  # type: ignore[misc]
-    def __init__(
-        self, application: object, listener: socket.socket, *, on_start: Hook, on_stop: Hook
-    ) -> None:
+    def __init__(self, application: Any, listener: socket.socket, *, on_start: Hook, on_stop: Hook) -> None:
         super().__init__(
-            application,
+            bodies.fed_in_blocks(application),
             endpoints=["unused"],
             ready_callable=self._prepare,
             websocket_timeout=-1,
@@ -45,6 +43,11 @@ class Server(server.Server):  # type: ignore[misc]
         self._on_start = on_start
         self._on_stop = on_stop
         self._stopping = False
+
+    def create_application(self, protocol: Any, scope: dict[str, Any]) -> object:
+        if body := getattr(protocol, "long_body", None):
+            scope[bodies.FILE] = body
+        return super().create_application(protocol, scope)
 
     async def handle_reply(self, protocol: Any, message: Mapping[str, Any]) -> None:
         """Make the sender wait for a slow client, and drop one that has stopped reading."""
@@ -92,27 +95,40 @@ class _PacedWebSocket(WebSocketProtocol):  # type: ignore[misc]
 
 
 class _BoundedRequest(WebRequest):  # type: ignore[misc]
-    """Daphne stores a whole body before Django sees it. Past the limit, this one only counts."""
+    """Daphne stores a whole body before Django sees it. Past the limit, this one answers and only counts."""
 
     _received = 0
+    _refused = False
+    content: IO[bytes]
+    long_body: IO[bytes] | None = None
+
+    def gotLength(self, length: int | None) -> None:
+        self._parsePOSTFormSubmission = False  # Twisted would parse it in memory, for no one.
+        self._bound = bodies.bound_for(self.channel._command, self.channel._path)
+        super().gotLength(length)
+        if (length or 0) > self._bound.most_bytes:
+            self.requestHeaders.removeHeader(b"Expect")  # So the client is not told to go on.
+            self._refuse()
 
     def handleContentChunk(self, data: bytes) -> None:
         self._received += len(data)
-        if self._received <= limits.REQUEST_BYTES:
+        if not self._refused and self._received > self._bound.most_bytes:
+            self._refuse()
+        if not self._refused:
             super().handleContentChunk(data)
-        elif self._received > FRAME_BYTES:
+        elif self._received > bodies.DRAINED_TIMES * self._bound.most_bytes:
             self.transport.abortConnection()
 
     def process(self) -> object:
-        if self._received <= limits.REQUEST_BYTES:
-            return super().process()
-        response = responses.failure(TooLarge(f"A request holds up to {limits.REQUEST_BYTES:,} bytes."))
-        self.request_start = time.time()
-        self.setResponseCode(response.status_code)
-        self.setHeader("Content-Type", response["Content-Type"])
-        self.write(response.content)
-        self.finish()
-        return None
+        if self._refused:
+            return self.transport.loseConnection()
+        if self._received > bodies.BLOCK_BYTES:
+            self.long_body, self.content = self.content, io.BytesIO()
+        return super().process()
+
+    def _refuse(self) -> None:
+        self._refused = True
+        self.transport.write(self._bound.refusal())
 
 
 class _HTTPFactory(HTTPFactory):  # type: ignore[misc]

@@ -81,7 +81,9 @@ ROOT_URLCONF = "chatapp.urls"
 ASGI_APPLICATION = "chatapp.asgi.application"
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
+DATA_UPLOAD_MAX_NUMBER_FILES = limits.UPLOAD_FILES
 MEDIA_ROOT = DATA_DIR / "uploads"
+START_INGEST_WORKER = True
 TIME_ZONE = "UTC"
 
 # A wheel holds templates and static files inside the app; a checkout has them beside it.

@@ -1,10 +1,12 @@
 """What only a real server shows: frame and body sizes, slow readers, and event streams."""
 
 import asyncio
+import io
 import json
 from unittest.mock import Mock
 
 import aiohttp
+import psutil
 import pytest
 
 from chatapp.asgi import application
@@ -54,6 +56,50 @@ async def test_a_body_past_the_limit_is_refused(http):
 
     response = await http.post("conversations", data=body())
     assert (response.status, (await response.json())["error"]["code"]) == (413, "too_large")
+
+
+@pytest.mark.parametrize(
+    ("path", "length", "answer"),
+    [
+        ("/api/v1/conversations", limits.REQUEST_BYTES + 1, b"413"),
+        ("/api/v1/conversations?/documents", limits.REQUEST_BYTES + 1, b"413"),
+        ("/api/v1/collections/x/documents?a=b", limits.UPLOAD_BYTES, b"100"),
+        ("/c/x/attachments/", limits.UPLOAD_BYTES, b"100"),
+        ("/admin/chatapp/document/add/", limits.UPLOAD_BYTES, b"100"),
+        ("/api/v1/collections/x/documents", limits.UPLOAD_BYTES + 1, b"413"),
+    ],
+)
+async def test_a_stated_length_is_judged_before_any_body_is_sent(server, path, length, answer):
+    reader, writer = await asyncio.open_connection("127.0.0.1", server.port)
+    head = f"POST {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\nExpect: 100-continue"
+    writer.write(f"{head}\r\n\r\n".encode())
+    assert (await reader.readline()).split()[1] == answer
+    writer.close()
+
+
+async def test_large_files_pass_in_blocks_and_one_past_the_limit_is_named(server, http):
+    collection = await (await http.post("collections", json={"name": "large"})).json()
+    url, process = f"collections/{collection['id']}/documents", psutil.Process(server.process.pid)
+    content, held = bytes(range(256)) * (limits.FILE_BYTES // 256), []
+
+    async def watch():
+        while True:
+            held.append(process.memory_info().rss)
+            await asyncio.sleep(0.01)
+
+    async def upload(data):
+        form = aiohttp.FormData()
+        form.add_field("file", io.BytesIO(data), filename="big.dat")
+        return await (await http.post(url, data=form)).json()
+
+    await upload(b"small")
+    watching = asyncio.create_task(watch())
+    assert (await upload(content + b"x"))["error"]["message"] == "big.dat: The file is larger than 50 MB."
+    [item] = (await upload(content))["items"]
+    assert await (await http.get(f"{url}/{item['id']}/file")).read() == content
+    assert "an upload 100 MB" in (await upload(content * 2))["error"]["message"]
+    watching.cancel()
+    assert max(held) - held[0] < limits.FILE_BYTES / 2
 
 
 async def test_a_flood_of_requests_is_answered_in_order(client):

@@ -1,0 +1,68 @@
+"""How large a request's body may be, and how a long one reaches the application."""
+
+import asyncio
+import re
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from typing import IO, Any
+
+from chatapp.api import responses
+from chatapp.api.responses import Receive, Scope, Send
+from chatapp.core import limits
+from chatapp.core.errors import TooLarge
+
+Application = Callable[[Scope, Receive, Send], Awaitable[None]]
+
+FILE = "chatapp.body"
+BLOCK_BYTES = 2**18
+DRAINED_TIMES = 10
+"""Most clients read no answer until they have sent all, so this many times the limit is read and dropped."""
+
+_UPLOAD_PATH = re.compile(rb"/(documents|attachments)/?\Z|\A/admin/chatapp/document/add/\Z")
+
+
+@dataclass(frozen=True)
+class Bound:
+    most_bytes: int
+    message: str
+
+    def refusal(self) -> bytes:
+        """A whole HTTP response, to be sent before the request has ended."""
+        response = responses.failure(TooLarge(self.message))
+        response["Content-Length"] = len(response.content)
+        response["Connection"] = "close"
+        return b"HTTP/1.1 413 Content Too Large\r\n" + response.serialize()
+
+
+_REQUEST = Bound(limits.REQUEST_BYTES, f"A request holds up to {limits.REQUEST_BYTES:,} bytes.")
+_UPLOAD = Bound(
+    limits.UPLOAD_BYTES,
+    f"A file holds up to {limits.FILE_BYTES // 2**20} MB, and an upload {limits.UPLOAD_BYTES // 2**20} MB.",
+)
+
+
+def bound_for(method: bytes, target: bytes) -> Bound:
+    return _UPLOAD if method == b"POST" and _UPLOAD_PATH.search(target.partition(b"?")[0]) else _REQUEST
+
+
+def fed_in_blocks(application: Application) -> Application:
+    """Daphne would queue a whole body in memory. It is given an empty one, and the file is read from here."""
+
+    async def feed(scope: Scope, receive: Receive, send: Send) -> None:
+        if FILE not in scope:
+            return await application(scope, receive, send)
+        body: IO[bytes] = scope[FILE]
+
+        async def next_block() -> Mapping[str, Any]:
+            if body.closed:
+                return await receive()
+            if not (block := await asyncio.to_thread(body.read, BLOCK_BYTES)):
+                body.close()
+            return {"type": "http.request", "body": block, "more_body": bool(block)}
+
+        with body:
+            body.seek(0)
+            await receive()
+            return await application(scope, next_block, send)
+
+    return feed
