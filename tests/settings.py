@@ -23,3 +23,4 @@ if not ON_POSTGRESQL:
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 LOCAL_MODEL = "off"
 EMBEDDING_MODEL = os.environ["CHATAPP_EMBEDDING_MODEL"] = "off"  # Child processes read the variable.
+START_INGEST_WORKER = False  # It would not find this database. See support/documents.py.

@@ -23,9 +23,9 @@ LOOK_SECONDS = 2
 """How often `fill` looks for other collections that have come to need it."""
 
 
-def pending() -> bool:
-    """Whether `fill` has something to do now."""
-    return bool(_due())
+def pending(collection_id: UUID | None = None) -> bool:
+    """Whether `fill` has something to do now, for any collection or for this one."""
+    return collection_id in _due() if collection_id else bool(_due())
 
 
 def fill(should_stop: Callable[[], bool]) -> None:

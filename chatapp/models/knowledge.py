@@ -145,7 +145,7 @@ class Chunk(models.Model):
 
 
 class Leftover(models.Model):
-    """What a deleted or replaced document has left to clear away, too much for the transaction that did it."""
+    """What a deleted or replaced document has left: too much to clear away in the same transaction."""
 
     document = models.ForeignKey(Document, models.DO_NOTHING, db_constraint=False, db_index=False)
     last_chunk = models.BigIntegerField(null=True, help_text="Unpublished chunks up to this ID go; or all.")

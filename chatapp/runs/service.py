@@ -12,6 +12,7 @@ from chatapp.events import pruning
 from chatapp.events.hub import hub
 from chatapp.events.journal import Journal
 from chatapp.knowledge import fulltext
+from chatapp.knowledge.ingest import supervisor
 from chatapp.models import Agent
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel, Status
@@ -31,6 +32,8 @@ class Service:
         # In the order in which they stop: the runner needs the journal to hand its runs over.
         jobs = Runner(journal, self.builtin).run(), journal.run(), hub.run(), _prune_now_and_then()
         self._tasks = [asyncio.create_task(job) for job in jobs]
+        if settings.START_INGEST_WORKER:
+            self._tasks.append(asyncio.create_task(supervisor.run()))
         self._warming: list[asyncio.Task[None]] = []
 
     @property

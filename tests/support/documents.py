@@ -45,3 +45,11 @@ def text_of(document):
 
 def files_in(folder):
     return [path for path in Path(folder).rglob("*") if path.is_file()]
+
+
+def folder_of(folder, texts):
+    """Write `{path: text}` there."""
+    for path, text in texts.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
+    return folder

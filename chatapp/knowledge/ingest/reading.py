@@ -12,7 +12,7 @@ from chatapp.core.errors import ChatError, Invalid
 from chatapp.core.text import clean
 from chatapp.extraction.chunks import Piece
 from chatapp.extraction.reader import Reader
-from chatapp.knowledge import files
+from chatapp.knowledge import files, fulltext
 from chatapp.knowledge.ingest import queue
 from chatapp.knowledge.ingest.pacing import paced
 from chatapp.models import Chunk, Collection, Document, Leftover
@@ -87,7 +87,7 @@ class _Reading:
 
     def _insert(self, batch: list[Chunk]) -> None:
         if batch:
-            Chunk.objects.bulk_create(batch)
+            fulltext.add(Chunk.objects.bulk_create(batch))
             batch.clear()
 
     def _publish(self, rest: list[Chunk]) -> None:
