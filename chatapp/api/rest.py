@@ -1,12 +1,13 @@
-"""`/api/v1/`: how requests are authenticated, read and refused. The routes are in `routes`."""
+"""`/api/v1/`: how requests are authenticated, read and refused. The routes are beside it."""
 
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
 from django.conf import settings
-from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFieldsSent
+from django.core.exceptions import RequestDataTooBig, SuspiciousOperation, TooManyFieldsSent, TooManyFilesSent
 from django.http import HttpRequest, HttpResponse
+from django.http.multipartparser import MultiPartParserError
 from django.urls import URLPattern, path, re_path
 from django.views.decorators.csrf import csrf_exempt
 from ninja import NinjaAPI
@@ -14,7 +15,7 @@ from ninja.errors import HttpError, ValidationError
 from ninja.parser import Parser
 
 from chatapp.accounts import tokens
-from chatapp.api import context, credentials, responses, routes
+from chatapp.api import context, credentials, documents, responses, routes
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid, NotFound, TooLarge
 from chatapp.core.text import shorten
@@ -46,6 +47,10 @@ def _refuse(request: HttpRequest, failure: Any) -> HttpResponse:
         failure = Invalid(f"A query holds up to {settings.DATA_UPLOAD_MAX_NUMBER_FIELDS:,} parameters.")
     elif isinstance(failure, RequestDataTooBig):
         failure = TooLarge(f"A request holds up to {limits.REQUEST_BYTES:,} bytes.")
+    elif isinstance(failure, TooManyFilesSent):
+        failure = TooLarge(f"An upload holds up to {limits.UPLOAD_FILES} files.")
+    elif isinstance(failure, MultiPartParserError):
+        failure = Invalid(f"The multipart body is malformed: {shorten(str(failure), 200)}")
     elif isinstance(failure, SuspiciousOperation):
         failure = Invalid(shorten(str(failure), 200))
     return responses.failure(explain(failure))
@@ -71,6 +76,7 @@ api = NinjaAPI(title="chatapp", version="1", auth=_authenticate, parser=_Json(),
 for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
 api.add_router("", routes.router)
+api.add_router("", documents.router)
 
 _urls = api.urls
 for _route in _urls[0]:
