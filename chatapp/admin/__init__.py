@@ -3,9 +3,12 @@
 from chatapp.admin.agents import AgentAdmin
 from chatapp.admin.allowed_hosts import AllowedHostAdmin
 from chatapp.admin.chat_models import ChatModelAdmin
+from chatapp.admin.collections import CollectionAdmin
 from chatapp.admin.conversations import ConversationAdmin
+from chatapp.admin.documents import DocumentAdmin
 from chatapp.admin.embedding_models import EmbeddingModelAdmin
 from chatapp.admin.gaps import GapAdmin
+from chatapp.admin.groups import GroupAdmin
 from chatapp.admin.mcp_servers import McpServerAdmin
 from chatapp.admin.providers import ProviderAdmin
 from chatapp.admin.search_services import SearchServiceAdmin
@@ -18,9 +21,12 @@ from chatapp.models import (
     AllowedHost,
     ApiToken,
     ChatModel,
+    Collection,
     Conversation,
+    Document,
     EmbeddingModel,
     Gap,
+    Group,
     McpServer,
     Provider,
     SearchService,
@@ -39,6 +45,9 @@ console.register(McpServer, McpServerAdmin)
 console.register(SearchService, SearchServiceAdmin)
 console.register(AllowedHost, AllowedHostAdmin)
 console.register(Gap, GapAdmin)
+console.register(Collection, CollectionAdmin)
+console.register(Document, DocumentAdmin)
 console.register(User, UserAdmin)
+console.register(Group, GroupAdmin)
 console.register(ApiToken, ApiTokenAdmin)
 console.register(Tenant, TenantAdmin)

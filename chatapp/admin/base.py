@@ -8,7 +8,11 @@ from django.contrib import messages
 from django.contrib.admin import ShowFacets
 from django.contrib.admin.helpers import ACTION_CHECKBOX_NAME
 from django.contrib.admin.utils import model_ngettext
-from django.contrib.admin.widgets import AutocompleteSelect, RelatedFieldWidgetWrapper
+from django.contrib.admin.widgets import (
+    AutocompleteSelect,
+    AutocompleteSelectMultiple,
+    RelatedFieldWidgetWrapper,
+)
 from django.core.exceptions import BadRequest, ValidationError
 from django.db import IntegrityError
 from django.db.models import Q, QuerySet
@@ -38,6 +42,18 @@ class Autocomplete(AutocompleteSelect):
         return super().optgroups(name, [key for key in value if key.isdecimal() and len(key) < 19], attr)
 
 
+class AutocompleteSeveral(Autocomplete, AutocompleteSelectMultiple):
+    pass
+
+
+class SeveralRows(forms.ModelMultipleChoiceField[Any]):
+    def clean(self, value: Any) -> Any:
+        try:
+            return super().clean(value)
+        except OverflowError:  # On SQLite, for an ID past 64 bits.
+            raise ValidationError("Choose among those that are offered.") from None
+
+
 class ConsoleAdmin(TenantRights[M], CountedDeletion[M], ThemedAdmin):  # type: ignore[misc]
     form: type[ConsoleForm[Any]] = ConsoleForm
     fixed: Sequence[str] = ("tenant",)
@@ -57,7 +73,10 @@ class ConsoleAdmin(TenantRights[M], CountedDeletion[M], ThemedAdmin):  # type: i
 
     def formfield_for_dbfield(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         if db_field.name in self.autocomplete_fields:
-            kwargs["widget"] = Autocomplete(db_field, self.admin_site)
+            widget = AutocompleteSeveral if db_field.many_to_many else Autocomplete
+            kwargs["widget"] = widget(db_field, self.admin_site)
+        if db_field.many_to_many:
+            kwargs.setdefault("form_class", SeveralRows)
         field = super().formfield_for_dbfield(db_field, request, **kwargs)
         if field and isinstance(field.widget, RelatedFieldWidgetWrapper):
             field.widget = field.widget.widget  # A plain choice, with no pop-ups to add or change one.

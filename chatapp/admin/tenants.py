@@ -9,7 +9,7 @@ from django.http import HttpRequest
 
 from chatapp.admin.base import ConsoleAdmin, ConsoleForm
 from chatapp.agents import defaults
-from chatapp.models import Agent, McpServer, Provider, Tenant
+from chatapp.models import Agent, Document, McpServer, Provider, Tenant
 
 
 class TenantForm(ConsoleForm[Tenant]):
@@ -45,6 +45,7 @@ class TenantAdmin(ConsoleAdmin[Tenant]):
         return {
             "agents": Agent.objects.filter(tenant__in=rows).count(),
             "providers": Provider.objects.filter(tenant__in=rows).count(),
+            "documents": Document.objects.filter(collection__tenant__in=rows).count(),
             "MCP servers": McpServer.objects.filter(tenant__in=rows).count(),
         }
 

@@ -55,9 +55,17 @@ UNFOLD = {
                 ],
             },
             {
+                "title": "Knowledge",
+                "items": [
+                    _list_of("collection", "Collections", "folder"),
+                    _list_of("document", "Documents", "description"),
+                ],
+            },
+            {
                 "title": "Access",
                 "items": [
                     _list_of("user", "Users", "person"),
+                    _list_of("group", "Groups", "group"),
                     _list_of("apitoken", "API tokens", "key"),
                     _list_of("tenant", "Tenants", "domain")
                     | {"permission": lambda request: request.user.is_superuser},

@@ -10,8 +10,11 @@ from chatapp.models import (
     AllowedHost,
     ApiToken,
     ChatModel,
+    Collection,
     Conversation,
+    Document,
     EmbeddingModel,
+    Group,
     McpServer,
     Provider,
     SearchService,
@@ -20,6 +23,7 @@ from chatapp.models import (
 )
 from tests.admin.conftest import signed_in
 from tests.admin.pages import AGENT, PROVIDER, act, ask, errors, listed, url
+from tests.support.documents import add
 
 MODELS = list(console._registry)
 every_model = pytest.mark.parametrize("registered", MODELS, ids=lambda model: model.__name__)
@@ -33,7 +37,11 @@ def hidden(db):
     user = users.add("hush-user", tenant)
     provider = Provider.objects.create(tenant=tenant, name="hush-provider", base_url="https://hush.example")
     agent = Agent.objects.create(tenant=tenant, name="hush-agent")
+    collection = Collection.objects.create(tenant=tenant, name="hush-collection")
     rows = [
+        collection,
+        add(collection, "hush.md", "hush"),
+        Group.objects.create(tenant=tenant, name="hush-group"),
         tenant,
         user,
         provider,
@@ -59,8 +67,11 @@ def test_only_the_apps_own_models_are_registered():
         AllowedHost,
         ApiToken,
         ChatModel,
+        Collection,
         Conversation,
         EmbeddingModel,
+        Document,
+        Group,
         McpServer,
         Provider,
         SearchService,
@@ -94,7 +105,7 @@ def test_staff_of_another_tenant_see_and_change_nothing(stranger, hidden, regist
         *(act(stranger, action, row, post="yes") for action in [*model_admin.actions, "delete_selected"]),
         act(stranger, "delete_selected", row),
     ]
-    for field in registered._meta.fields:
+    for field in [*registered._meta.fields, *registered._meta.many_to_many]:
         source = {"app_label": "chatapp", "model_name": registered._meta.model_name, "field_name": field.name}
         responses.append(stranger.get("/admin/autocomplete/", source))
     for response in responses:
