@@ -6,15 +6,16 @@ To see where the time goes, run `python -m benchmarks.profile`.
 
 from argparse import Namespace
 from collections.abc import Iterator
+from pathlib import Path
 
 from benchmarks import report
 from benchmarks.answers import SHAPES
 from benchmarks.failure import exit_with
 from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
-from benchmarks.parts import length, members, memory, relay
+from benchmarks.parts import ingest, length, members, memory, relay
 
-PARTS = ("relay", "length", "members", "memory")
+PARTS = ("relay", "length", "members", "memory", "ingest")
 
 
 def main() -> int:
@@ -39,6 +40,7 @@ def _options() -> Namespace:
     )
     parser.add_argument("--streams", type=positive, help="answers at once; default: 20, and 8 for length")
     parser.add_argument("--rounds", type=positive, help="default: 3, and 1 for length")
+    parser.add_argument("--corpus", type=Path, default=ingest.CORPUS, help="for ingest; default: %(default)s")
     return parser.parse_args()
 
 
@@ -51,6 +53,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from members.measure(installation, options.streams or 20, options.rounds or 3)
     if "memory" in options.parts:
         yield from memory.measure(installation, options.streams or 20)
+    if "ingest" in options.parts:
+        yield from ingest.measure(options.corpus, options.database_url, options.streams or 20)
 
 
 if __name__ == "__main__":

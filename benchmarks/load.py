@@ -23,6 +23,8 @@ PATIENCE_SECONDS = 90
 class Reply:
     frames: Sequence[str]
     first_token_seconds: float | None
+    longest_gap_seconds: float
+    """Between two frames, from the first token on."""
     seconds: float
 
 
@@ -42,6 +44,10 @@ class Round:
     @property
     def cpu_ms_per_1000_tokens(self) -> float:
         return 1000 * self.cpu_ms_per_answer / self.answer.length
+
+    @property
+    def longest_gap_seconds(self) -> float:
+        return max(reply.longest_gap_seconds for reply in self.replies)
 
     @property
     def bytes_per_answer(self) -> float:
@@ -134,7 +140,8 @@ async def _ask(
 ) -> Reply:
     frames: list[str] = []
     first_token_seconds = None
-    asked_at = time.monotonic()
+    longest_gap = 0.0
+    asked_at = heard_at = time.monotonic()
     await socket.send_json(
         {"type": "send", "id": 1, "content": prompt, "agent": agent, "client_id": uuid.uuid4().hex}
     )
@@ -143,8 +150,11 @@ async def _ask(
         if message.type is not aiohttp.WSMsgType.TEXT:
             raise Failure(f"{door.name}: a socket closed in mid-answer, with code {socket.close_code}.")
         frames.append(message.data)
+        before, heard_at = heard_at, time.monotonic()
+        if first_token_seconds is not None:
+            longest_gap = max(longest_gap, heard_at - before)
         if first_token_seconds is None and OPENING in message.data:
             first_token_seconds = time.monotonic() - asked_at
     if outcome != "completed":
         raise Failure(f"{door.name}: the answer to {prompt!r} ended with {frames[-1][-1000:]}")
-    return Reply(frames, first_token_seconds, time.monotonic() - asked_at)
+    return Reply(frames, first_token_seconds, longest_gap, time.monotonic() - asked_at)
