@@ -12,7 +12,8 @@ from chatapp.conversations import queries, snapshots
 from chatapp.conversations.actions import Changes
 from chatapp.models import User
 from chatapp.runs import actions as runs
-from chatapp.sockets.requests import NewMessage, Request, Verdict
+from chatapp.runs import approvals
+from chatapp.sockets.requests import NewMessage, Request, RunOptions, Verdict
 
 router = Router()
 
@@ -34,6 +35,7 @@ class ConversationChanges(NewConversation):
 
 
 _NOTHING_CHOSEN = NewConversation()
+_NO_OPTIONS = RunOptions()
 
 
 @router.post("/conversations")
@@ -72,7 +74,7 @@ def get_conversation(
 def update_conversation(request: Call, conversation_id: str, body: ConversationChanges) -> HttpResponse:
     conversation = queries.find(request.auth, conversation_id)
     body = context.fill_in(body, request.headers)
-    conversations.update(conversation.id, Changes(**dict(body)))
+    approvals.change_settings(conversation.id, Changes(**dict(body)))
     return success(snapshots.take(conversation.id))
 
 
@@ -111,5 +113,5 @@ def approve(request: Call, tool_execution_id: str, body: Verdict) -> HttpRespons
 
 
 @router.post("/runs/{run_id}/retry")
-def retry_run(request: Call, run_id: str) -> HttpResponse:
-    return success(runs.retry(request.auth, run_id).public(), 202)
+def retry_run(request: Call, run_id: str, body: RunOptions = _NO_OPTIONS) -> HttpResponse:
+    return success(runs.retry(request.auth, run_id, body.mcp_headers).public(), 202)

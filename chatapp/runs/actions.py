@@ -63,7 +63,7 @@ class Receipt:
 
 def send(user: User, question: Question) -> Receipt:
     """Store a message and the run that will answer it. A repeated `client_id` gets the first receipt."""
-    question = _checked(user, question)
+    question = _checked(question)
     try:
         with writing():
             return _store(user, question)
@@ -94,7 +94,7 @@ def steer(user: User, run_id: str | UUID) -> str:
         return run.status
 
 
-def retry(user: User, run_id: str | UUID) -> Receipt:
+def retry(user: User, run_id: str | UUID, mcp_headers: object = None) -> Receipt:
     """Go on from a run that failed or was stopped. What it wrote stays, and its tools do not run again."""
     with writing():
         conversation, run = _lock_run(user, run_id)
@@ -107,7 +107,9 @@ def retry(user: User, run_id: str | UUID) -> Receipt:
             raise Invalid("Only a conversation's latest run can be retried.")
         if conversation.sessions.filter(starts_after=conversation.head_id).exists():
             raise Invalid("The history was cleared after this run. Send the message again.")
-        again = _queue_run(conversation, run.question_id, no_tools=run.no_tools)
+        again = _queue_run(
+            conversation, run.question_id, no_tools=run.no_tools, sealed_headers=_sealed(user, mcp_headers)
+        )
         log.record(conversation, RunQueued(run_id=again.id, question_id=run.question_id))
         return Receipt.of(again)
 
@@ -130,20 +132,22 @@ def delete_conversation(conversation_id: UUID) -> None:
         transaction.on_commit(partial(hub.announce_deletion_from_thread, conversation_id))
 
 
-def _checked(user: User, question: Question) -> Question:
+def _checked(question: Question) -> Question:
     if (length := len(question.content)) > limits.MESSAGE_CHARS:
         raise TooLarge(f"A message holds up to {limits.MESSAGE_CHARS:,} characters, and this has {length:,}.")
     if not question.content.strip():
         raise Invalid("content: the message is empty.")
     if len(question.client_id or "") > limits.NAME_CHARS:
         raise Invalid(f"client_id: holds up to {limits.NAME_CHARS} characters.")
-    headers = question.mcp_headers
     return replace(
-        question,
-        content=clean(question.content),
-        client_id=clean(question.client_id or "") or None,
-        mcp_headers=None if headers is None else catalogue.check_mcp_headers(user.tenant_id, headers),
+        question, content=clean(question.content), client_id=clean(question.client_id or "") or None
     )
+
+
+def _sealed(user: User, mcp_headers: object) -> str:
+    """The caller's headers, checked and encrypted."""
+    checked = {} if mcp_headers is None else catalogue.check_mcp_headers(user.tenant_id, mcp_headers)
+    return encryption.encrypt(jsontext.dump(checked)) if checked else ""
 
 
 def _sent_before(user: User, question: Question) -> Receipt | None:
@@ -172,7 +176,7 @@ def _store(user: User, question: Question) -> Receipt:
         uuid4(),
         no_tools=question.no_tools,
         client_id=question.client_id,
-        mcp_headers=jsontext.dump(question.mcp_headers) if question.mcp_headers else "",
+        sealed_headers=_sealed(user, question.mcp_headers),
     )
     message = MessageRecord(
         id=run.question_id,
@@ -206,7 +210,7 @@ def _queue_run(
     *,
     no_tools: bool,
     client_id: str | None = None,
-    mcp_headers: str = "",
+    sealed_headers: str,
 ) -> Run:
     """The next event of the log must be the one that announces it."""
     dispatch.notify(conversation.id)
@@ -220,7 +224,7 @@ def _queue_run(
         model_id=conversation.model_id,
         instructions=conversation.instructions,
         no_tools=no_tools,
-        encrypted_mcp_headers=encryption.encrypt(mcp_headers),
+        encrypted_mcp_headers=sealed_headers,
     )
 
 

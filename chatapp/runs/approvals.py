@@ -49,8 +49,22 @@ def decide(
             return approval.approved
         resolve(conversation, approval, Decision(approved, clean(reason.strip())))
         if always:
-            _trust(conversation, approval.call.tool_name)
+            trusted = [*conversation.always_approved, approval.call.tool_name]
+            change_settings(conversation.id, conversations.Changes(always_approved=trusted))
         return approved
+
+
+def change_settings(conversation_id: UUID, changes: conversations.Changes) -> None:
+    """`conversations.update`, after which the active run follows the new `always_approved`."""
+    with writing():
+        conversations.update(conversation_id, changes)
+        if changes.always_approved is None:
+            return
+        _expire_in(conversation := log.lock(conversation_id))
+        for approval in open_in(conversation):
+            if approval.call.tool_name in conversation.always_approved:
+                resolve(conversation, approval, Decision(True))
+        dispatch.notify(conversation_id)
 
 
 def resolve(conversation: Conversation, approval: Approval, decision: Decision) -> None:
@@ -91,11 +105,3 @@ def _expire_in(conversation: Conversation) -> None:
     for approval in open_in(conversation):
         if approval.expires_at <= timezone.now():
             resolve(conversation, approval, EXPIRED)
-
-
-def _trust(conversation: Conversation, tool: str) -> None:
-    changes = conversations.Changes(always_approved=[*conversation.always_approved, tool])
-    conversations.save(conversation, conversations.apply(conversation, changes))
-    for approval in open_in(conversation):
-        if approval.call.tool_name == tool:
-            resolve(conversation, approval, Decision(True))

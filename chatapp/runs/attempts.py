@@ -38,11 +38,18 @@ class Work:
         self._may_be_steered = True
         self._has_news.set()
 
+    def recheck_trust(self) -> None:
+        """Another process may have withdrawn it, and cannot poke."""
+        if self._verdicts.always:
+            self._has_news.set()
+
     def emit(self, job: Job, event: events.Event) -> None:
         (self._recorders.get(job) or self._recorder(job)).record(event)
 
     async def checkpoint(self) -> None:
         await self.writer.committed()
+        if self.writer.lost:  # The cancellation is still on its way down to a member's call.
+            raise asyncio.CancelledError
 
     def trusts(self, tool: str) -> bool:
         return tool in self._verdicts.always

@@ -88,6 +88,8 @@ class Runner:
         if writers := {work.writer.attempt: work.writer for work in self._work.values()}:
             for attempt in await self._journal.between_commits(partial(leases.renew, writers.keys())):
                 writers[attempt].lose()
+        for work in self._work.values():
+            work.recheck_trust()
         await borrow(approvals.expire)
         for conversation_id in await borrow(leases.unattended):
             self._hear(conversation_id)

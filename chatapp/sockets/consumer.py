@@ -98,8 +98,9 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
             case requests.Send():
                 question = request.question(request.conversation_id, is_eval=self.is_eval)
                 return self._follow_up(await self._as_caller(lambda user: actions.send(user, question)))
-            case requests.Retry(run_id=run_id):
-                return self._follow_up(await self._as_caller(lambda user: actions.retry(user, run_id)))
+            case requests.Retry(run_id=run_id, mcp_headers=headers):
+                retry = partial(actions.retry, run_id=run_id, mcp_headers=headers)
+                return self._follow_up(await self._as_caller(retry))
             case requests.Cancel(run_id=run_id):
                 return {"status": await self._as_caller(lambda user: actions.cancel(user, run_id))}
             case requests.Steer(run_id=run_id):

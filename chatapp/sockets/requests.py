@@ -27,7 +27,11 @@ class Request(BaseModel):
         return fields
 
 
-class NewMessage(Request):
+class RunOptions(Request):
+    mcp_headers: Annotated[dict[str, Any] | None, Field(repr=False)] = None
+
+
+class NewMessage(RunOptions):
     content: str
     agent: str | None = None
     client_id: str | None = None
@@ -37,7 +41,6 @@ class NewMessage(Request):
     attachments: list[Any] | None = None
     tools: list[Any] | None = None
     steer: bool | None = None
-    mcp_headers: Annotated[dict[str, Any] | None, Field(repr=False)] = None
 
     def question(self, conversation_id: str | UUID | None, *, is_eval: bool = False) -> Question:
         for field in ("attachments", "tools"):
@@ -74,7 +77,7 @@ class Cancel(Request):
     run_id: str
 
 
-class Retry(Request):
+class Retry(RunOptions):
     run_id: str
 
 

@@ -7,16 +7,13 @@ import pytest
 from django.db import IntegrityError, OperationalError
 
 from chatapp.events import journal
+from chatapp.events.types import ToolStarted
 from chatapp.models import Run
 from chatapp.models.transactions import borrow, writing
-from chatapp.runs import actions, claims, leases, runner, service
+from chatapp.runs import actions, claims, leases
 from chatapp.runs.actions import Question
-from tests.support.model_server import Gate
-
-
-@pytest.fixture
-def quick_patrol(monkeypatch):
-    monkeypatch.setattr(runner, "PATROL_SECONDS", 0.02)
+from tests.runs.cast import ask, calls, restart, speaker
+from tests.support.model_server import Call, Gate
 
 
 def test_a_held_run_cannot_be_taken_but_a_lapsed_one_can(owner, endpoint):
@@ -60,8 +57,7 @@ async def test_a_restart_in_mid_answer_keeps_the_text_and_finishes(api, socket, 
     model.reply("Whole.")
     receipt = await socket.send("Go.")
     await socket.until_text("Half")
-    await service.stop()
-    service.start()
+    await restart()
     await socket.finished(receipt)
     messages = (await api.snapshot(receipt))["messages"]
     assert [(m["content"], m["status"]) for m in messages[1:]] == [
@@ -106,3 +102,26 @@ async def test_a_failed_commit_shows_nothing_and_the_run_resumes(
     assert (await socket.finished(receipt))["status"] == "completed"
     assert [m["content"] for m in (await api.snapshot(receipt))["messages"]] == ["Go.", "Seen", "Whole."]
     assert "unseen" not in str(socket.events)
+
+
+async def test_a_members_tool_does_not_act_if_its_call_could_not_be_stored(
+    quick_patrol, api, socket, model, cast, latch, monkeypatch
+):
+    monkeypatch.setattr(leases, "LEASE", timedelta(seconds=0.3))
+    latch.release()
+    await cast.add("ada")
+    await cast.add("lead", members=["ada"])
+    first_step = {"lead": ask("ada"), "ada": Call("pay", path=latch.path)}
+    model.respond = lambda body: [first_step[speaker(body)] if len(body["messages"]) == 2 else "OK."]
+    store = journal._store
+
+    def fail_the_first_call(batch):
+        items = [item for items in batch.values() for item in items]
+        if not any(isinstance(item, ToolStarted) and item.tool_name == "pay" for item in items):
+            return store(batch)
+        monkeypatch.setattr(journal, "_store", store)
+        raise OperationalError("database or disk is full")
+
+    monkeypatch.setattr(journal, "_store", fail_the_first_call)
+    turn = await socket.ask("Go.", agent="lead")
+    assert (turn["status"], latch.calls, len(calls(await api.snapshot(turn), "pay"))) == ("completed", 1, 1)
