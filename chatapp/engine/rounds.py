@@ -62,7 +62,9 @@ class _Round:
             calls.complete(self._job, results.failure(call, DENIED + reason))
 
     def _admit(self, call: ToolMessage) -> None:
-        if isinstance(tool := self._tools.get(call.name), Delegation):
+        # A resumed member has its place already. In the queue, a decision for it would never be heard.
+        resumed = call.id in self._job.progress.members
+        if isinstance(tool := self._tools.get(call.name), Delegation) and not resumed:
             self._queued.append((call, tool.at_once))
         else:
             self._launch(call)
