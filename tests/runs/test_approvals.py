@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from chatapp.conversations import actions as conversations
 from chatapp.core import limits
-from chatapp.models import Approval, Run
+from chatapp.models import Agent, Approval, Run
 from chatapp.models.transactions import borrow
 from chatapp.runs import attempts, runner, service
 from tests.runs.cast import ask, calls, restart, statuses
@@ -246,6 +246,20 @@ async def test_a_member_at_work_keeps_its_place_when_the_run_resumes(api, socket
     await decide(socket, adas)
     await socket.finished(receipt)
     assert statuses(await api.snapshot(receipt)) == ["completed"] * 3
+
+
+@pytest.mark.parametrize("removed", ["clerk", "lead"])
+async def test_deleting_an_agent_that_waits_fails_the_run_and_runs_no_tool(api, socket, cast, latch, removed):
+    await cast.add("clerk", [Call("pay", path=latch.path)], **GUARDED)
+    await cast.add("lead", [ask("clerk")], members=["clerk"])
+    receipt = await socket.send("Go.", agent="lead")
+    call = await asked(socket)
+    await socket.until("run_waiting")
+    await borrow(Agent.objects.filter(name=removed).delete)
+    await decide(socket, call)
+    assert "members were changed" in (await socket.finished(receipt))["error"]["message"]
+    final = (await api.acall("GET", f"conversations/{receipt['conversation_id']}")).json()
+    assert (statuses(final), final["approvals"], latch.calls) == (["failed"] * 2, [], 0)
 
 
 async def test_anothers_approval_and_run_are_like_none(api, socket, waiting, teammate, outsider):

@@ -24,6 +24,9 @@ from tests.runs.cast import ask, calls, restart, speaker, vote
 from tests.support.model_server import Call, Drop, Refuse, Think
 from tests.support.replica import Replica
 
+MOVES = ["restart", "look", "send", "steer"] * 3 + ["stop"]
+VERDICTS = [{"approved": True}] * 5 + [{"approved": False}, {"approved": True, "always": True}]
+
 acts = Counter()
 
 
@@ -111,47 +114,39 @@ def crash_at(monkeypatch, commits, rng):
     monkeypatch.setattr(journal, "_store", store_or_crash)
 
 
-async def play(rng, api, socket, agent):
-    """Act as a user, and as the server's operator, until each run has ended. Gives a receipt and snapshots."""
-    first = await socket.send("Go.", agent=agent)
+async def play(rng, api, socket, first):
+    """Act as a user and as the server's operator, until each run has ended. Returns the snapshots taken."""
     unfinished, undecided, snapshots = {first["run_id"]}, [], []
-    moves = {
-        rng.randrange(120): move
-        for move in rng.choices(["restart", "look", "send", "steer"] * 3 + ["stop"], k=5)
-    }
-    for position in count():
-        if not unfinished:
-            return first, snapshots
+    moves = {rng.randrange(120): move for move in rng.choices(MOVES, k=5)}
+    position = 0
+    while unfinished:
         while len(socket.events) <= position:
             await socket.frame()
-        event = socket.events[position]
-        if event["type"] == "run_finished":
-            unfinished.discard(event["run_id"])
-        elif event["type"] == "approval_requested":
-            undecided.append(event["tool_execution_id"])
-        elif event["type"] == "approval_resolved" and event["tool_execution_id"] in undecided:
-            undecided.remove(event["tool_execution_id"])
+        match event := socket.events[position]:
+            case {"type": "run_finished", "run_id": run_id}:
+                unfinished.discard(run_id)
+            case {"type": "approval_requested", "tool_execution_id": call}:
+                undecided.append(call)
+            case {"type": "approval_resolved", "tool_execution_id": call} if call in undecided:
+                undecided.remove(call)
         if undecided and (event["type"] == "run_waiting" or rng.random() < 0.1):
-            verdict = rng.choice(
-                [{"approved": True}] * 5 + [{"approved": False}, {"approved": True, "always": True}]
-            )
-            await socket.ok(
-                "approve", tool_execution_id=undecided.pop(rng.randrange(len(undecided))), **verdict
-            )
+            call = undecided.pop(rng.randrange(len(undecided)))
+            await socket.ok("approve", tool_execution_id=call, **rng.choice(VERDICTS))
         match move := moves.get(position):
             case "restart":
                 await restart()
             case "look":
                 snapshots.append((await api.acall("GET", f"conversations/{first['conversation_id']}")).json())
             case "send" | "steer":
-                unfinished.add(
-                    (await socket.send("More.", first, agent="a", steer=move == "steer"))["run_id"]
-                )
+                follow_up = await socket.send("More.", first, agent="a", steer=move == "steer")
+                unfinished.add(follow_up["run_id"])
             case "stop":
                 await socket.ok("cancel", run_id=first["run_id"])
+        position += 1
+    return snapshots
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("TREE_SEEDS", 8))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("TREE_SEEDS", 10))))
 async def test_all_that_starts_ends_once_and_the_log_equals_the_tables(
     quick_patrol, api, socket, model, cast, monkeypatch, seed
 ):
@@ -159,7 +154,8 @@ async def test_all_that_starts_ends_once_and_the_log_equals_the_tables(
     agent = await grow(rng, cast)
     model.respond = improviser(seed)
     crash_at(monkeypatch, rng.sample(range(60), rng.randint(1, 4)), rng)
-    receipt, snapshots = await play(rng, api, socket, agent)
+    receipt = await socket.send("Go.", agent=agent)
+    snapshots = await play(rng, api, socket, receipt)
     final, events = await api.snapshot(receipt), socket.events
 
     def tally(kind, field):
