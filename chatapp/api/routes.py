@@ -13,7 +13,8 @@ from chatapp.conversations.actions import Changes
 from chatapp.knowledge import sources
 from chatapp.models import User
 from chatapp.runs import actions as runs
-from chatapp.sockets.requests import NewMessage, Request, Verdict
+from chatapp.runs import approvals
+from chatapp.sockets.requests import NewMessage, Request, RunOptions, Verdict
 
 router = Router()
 
@@ -35,6 +36,7 @@ class ConversationChanges(NewConversation):
 
 
 _NOTHING_CHOSEN = NewConversation()
+_NO_OPTIONS = RunOptions()
 
 
 @router.post("/conversations")
@@ -73,7 +75,7 @@ def get_conversation(
 def update_conversation(request: Call, conversation_id: str, body: ConversationChanges) -> HttpResponse:
     conversation = queries.find(request.auth, conversation_id)
     body = context.fill_in(body, request.headers)
-    conversations.update(conversation.id, Changes(**dict(body)))
+    approvals.change_settings(conversation.id, Changes(**dict(body)))
     return success(snapshots.take(conversation.id))
 
 
@@ -117,5 +119,5 @@ def get_source(request: Call, source_id: str) -> HttpResponse:
 
 
 @router.post("/runs/{run_id}/retry")
-def retry_run(request: Call, run_id: str) -> HttpResponse:
-    return success(runs.retry(request.auth, run_id).public(), 202)
+def retry_run(request: Call, run_id: str, body: RunOptions = _NO_OPTIONS) -> HttpResponse:
+    return success(runs.retry(request.auth, run_id, body.mcp_headers).public(), 202)
