@@ -11,7 +11,7 @@ from chatapp.conversations import queries
 from chatapp.core import jsontext
 from chatapp.engine.model import Usage
 from chatapp.events import replay
-from chatapp.events.records import MessageRecord, RunError, RunRecord, usage_of
+from chatapp.events.records import MessageRecord, RunError, RunRecord, SourceRecord, usage_of
 from chatapp.models import Conversation, Run
 from chatapp.models.transactions import reading
 
@@ -63,6 +63,8 @@ class ExportedConversation:
     messages: list[MessageRecord]
     sessions: list[ExportedSession]
     runs: list[ExportedRun]
+    sources: list[dict[str, object]]
+    """With their text."""
 
 
 def pieces(conversation_ids: Iterable[UUID]) -> Iterator[str]:
@@ -87,6 +89,7 @@ def _read(conversation_id: UUID) -> ExportedConversation | None:
         if (conversation := found.filter(pk=conversation_id).first()) is None:
             return None
         settings = queries.settings_of(conversation)
+        retrieved = conversation.sources.order_by("question__seq", "number")
         return ExportedConversation(
             id=conversation.id,
             tenant=conversation.tenant.slug,
@@ -112,6 +115,7 @@ def _read(conversation_id: UUID) -> ExportedConversation | None:
                 )
                 for session in conversation.sessions.select_related("agent").order_by("seq")
             ],
+            sources=list(retrieved.values(*SourceRecord.__dataclass_fields__, "text")),
             runs=[_run(run) for run in conversation.runs.order_by("seq")],
         )
 

@@ -7,6 +7,7 @@ from typing import get_args
 from chatapp.api import routes
 from chatapp.conversations.snapshots import Snapshot
 from chatapp.events import records, types
+from chatapp.knowledge.sources import Opened
 from chatapp.sockets import requests
 from tests.support.model_server import Call
 from tests.support.server import ROOT, Installation
@@ -34,7 +35,7 @@ def test_the_manual_names_every_event_and_field():
     for event in get_args(types.Event):
         names = [*get_args(event.__annotations__["type"]), *event.__dataclass_fields__]
         assert unnamed(names) == []
-    for record in (Snapshot, records.MessageRecord, records.RunRecord, records.ApprovalRecord):
+    for record in (Snapshot, records.MessageRecord, records.RunRecord, records.ApprovalRecord, Opened):
         assert unnamed(record.__dataclass_fields__) == []
 
 

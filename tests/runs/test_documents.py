@@ -2,12 +2,14 @@
 
 import json
 import re
+import sqlite3
+from contextlib import ExitStack, closing
 
 import pytest
 from django.db import connection
 
 from chatapp.knowledge import collections, documents
-from chatapp.models import Agent, Gap, Group, Membership, Source, transactions
+from chatapp.models import Agent, Gap, Group, Membership, Source
 from chatapp.models.transactions import borrow
 from chatapp.runs import service
 from tests.support.api import Api
@@ -89,39 +91,38 @@ async def test_a_follow_up_is_searched_with_its_context(handbook, socket, model)
     assert json.dumps(model.requests[1]).count("Staff get 25 days") == 1
 
 
-async def test_no_connection_is_held_at_any_model_request(handbook, socket, api, model, monkeypatch):
-    borrowed, held = [], []
-    give_back = transactions._work_and_give_back
+@pytest.fixture
+def nothing_is_held(handbook):
+    """Gets the whole database for a moment, which a background query delays and a held connection prevents."""
+    connection.close()
+    name, pool = connection.settings_dict["NAME"], getattr(connection, "pool", None)
 
-    def watched(work):
-        if "tools.documents" not in getattr(work.func, "__module__", "") and "knowledge" not in repr(work):
-            return give_back(work)
-        borrowed.append(work)
-        try:
-            return give_back(work)
-        finally:
-            kept = connection.connection is not None and connection.vendor != "sqlite"
-            if not (kept or connection.in_atomic_block):
-                borrowed.remove(work)
-            held.append("borrowed")
+    def check():
+        with ExitStack() as stack:
+            if pool:
+                return all([stack.enter_context(pool.connection(timeout=20)) for _ in range(pool.max_size)])
+            alone = stack.enter_context(closing(sqlite3.connect(name, timeout=20)))
+            return alone.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0
 
-    calls = iter(
-        [
-            Call("ls"),
-            Call("grep", pattern="garage"),
-            Call("read", path="handbook/parking.md"),
-            Call("search", query="garage"),
-        ]
-    )
+    return check
+
+
+async def test_no_connection_is_held_at_any_model_request(nothing_is_held, socket, api, model):
+    free = []
+    calls = [
+        Call("ls"),
+        Call("grep", pattern="garage"),
+        Call("read", path="handbook/parking.md"),
+        Call("search", query="garage"),
+    ]
 
     def respond(body):
-        held.append(len(borrowed))
-        return [next(calls, None) or f"At six [{number_of('parking.md', body)}]."]
+        free.append(nothing_is_held())
+        return [calls.pop(0) if calls else f"At six [{number_of('parking.md', body)}]."]
 
-    monkeypatch.setattr(transactions, "_work_and_give_back", watched)
     model.respond = respond
-    turn = await socket.ask("Explore.", agent="explorer")
-    assert re.fullmatch(r"(b+0){5}", "".join(str(each)[0] for each in held))
+    turn = await socket.ask(LEAVE, agent="explorer")
+    assert free == [True] * 5
     _, *tools, answer = (await api.snapshot(turn))["messages"]
     assert [tool["tool_status"] for tool in tools] == ["success"] * 4
     assert [path for _, path in cited(answer)] == ["handbook/parking.md"]

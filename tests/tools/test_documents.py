@@ -140,7 +140,7 @@ async def test_a_passage_of_a_pdf_names_its_page(handbook, call):
 async def test_search_says_when_it_finds_nothing_and_when_full_text_serves_alone(handbook, call):
     found = await call("search", query="contractors' leave")
     assert found.startswith("handbook/policies/leave.md:1-5 (Leave)")
-    assert "full text" in found.lower().replace("-", " ")
+    assert "Only the words are searched" in found
     assert (await call("search", query="zebra")).startswith("Nothing was found.")
 
 

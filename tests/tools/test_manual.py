@@ -81,3 +81,9 @@ async def test_the_drawing_comes_with_its_picture(add_module, tmp_path):
 
 def test_every_field_of_the_context_is_listed():
     assert [field.name for field in fields(RunContext) if f"`{field.name}`" not in MANUAL] == []
+
+
+async def test_a_tool_of_ones_own_gives_a_passage_to_cite(add_module):
+    add_module("wiki", block("python", "def opening_hours"))
+    [passage] = (await available()["opening_hours"].call({}, RunContext())).passages
+    assert passage.for_model() == "[0] wiki/office:1: Open from 9 to 5."
