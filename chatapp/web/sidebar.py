@@ -12,6 +12,7 @@ from chatapp.core import limits
 from chatapp.core.errors import Invalid
 from chatapp.models import Conversation
 from chatapp.runs import actions as runs
+from chatapp.runs import approvals
 from chatapp.web.access import Visit, signed_in
 
 _dialog = require_http_methods(["GET", "HEAD", "POST"])
@@ -66,7 +67,7 @@ def trusted(request: Visit, conversation_id: UUID) -> HttpResponse:
     conversation = queries.find(request.user, conversation_id)
     if request.method != "POST":
         return render(request, "chat/trusted.html", {"conversation": conversation})
-    actions.update(conversation.id, actions.Changes(always_approved=[]))
+    approvals.change_settings(conversation.id, actions.Changes(always_approved=[]))
     return HttpResponse()
 
 
