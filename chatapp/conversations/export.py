@@ -40,11 +40,21 @@ class ExportedRun:
     attempts: int
     agent: str | None
     model: str | None
+    fallback_model: str | None
     error: RunError | None
     usage: Usage
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ExportedApproval:
+    tool_execution_id: UUID
+    approved: bool | None
+    reason: str
+    expires_at: datetime
+    decided_at: datetime | None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,6 +67,8 @@ class ExportedConversation:
     model: str | None
     instructions: str
     archived: bool
+    is_eval: bool
+    always_approved: list[str]
     created_at: datetime
     updated_at: datetime
     head_id: UUID | None
@@ -65,6 +77,7 @@ class ExportedConversation:
     runs: list[ExportedRun]
     sources: list[dict[str, object]]
     """With their text."""
+    approvals: list[ExportedApproval]
 
 
 def pieces(conversation_ids: Iterable[UUID]) -> Iterator[str]:
@@ -99,6 +112,8 @@ def _read(conversation_id: UUID) -> ExportedConversation | None:
             model=settings.model,
             instructions=settings.instructions,
             archived=settings.archived,
+            is_eval=conversation.is_eval,
+            always_approved=conversation.always_approved,
             created_at=conversation.created_at,
             updated_at=conversation.updated_at,
             head_id=conversation.head_id,
@@ -117,6 +132,16 @@ def _read(conversation_id: UUID) -> ExportedConversation | None:
             ],
             sources=list(retrieved.values(*SourceRecord.__dataclass_fields__, "text")),
             runs=[_run(run) for run in conversation.runs.order_by("seq")],
+            approvals=[
+                ExportedApproval(
+                    tool_execution_id=approval.call_id,
+                    approved=approval.approved,
+                    reason=approval.reason,
+                    expires_at=approval.expires_at,
+                    decided_at=approval.decided_at,
+                )
+                for approval in conversation.approvals.order_by("call__seq")
+            ],
         )
 
 
@@ -131,6 +156,7 @@ def _run(run: Run) -> ExportedRun:
         attempts=run.attempt,
         agent=record.agent,
         model=record.model,
+        fallback_model=record.fallback_model,
         error=record.error,
         usage=usage_of(run),
         created_at=run.created_at,

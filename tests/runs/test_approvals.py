@@ -1,15 +1,18 @@
 """Approvals through the websocket and REST."""
 
 import asyncio
+import json
 from datetime import datetime, timedelta
 from uuid import uuid4
 
 import pytest
+from django.test import Client
 from django.utils import timezone
 
 from chatapp.conversations import actions as conversations
+from chatapp.conversations import export
 from chatapp.core import limits
-from chatapp.models import Agent, Approval, Run
+from chatapp.models import Agent, Approval, Conversation, Run
 from chatapp.models.transactions import borrow
 from chatapp.runs import attempts, runner, service
 from tests.runs.cast import ask, calls, restart, statuses
@@ -187,7 +190,7 @@ async def test_trust_that_is_given_by_patch_approves_what_is_open(api, socket, w
     await api.snapshot(waiting)
 
 
-@pytest.mark.parametrize("through", ["this process", "another"])
+@pytest.mark.parametrize("through", ["the API", "the page", "another"])
 async def test_trust_that_is_withdrawn_in_mid_run_no_longer_counts(api, socket, cast, monkeypatch, through):
     monkeypatch.setattr(runner, "PATROL_SECONDS", 0.02 if through == "another" else 100)
     await restart()
@@ -202,6 +205,9 @@ async def test_trust_that_is_withdrawn_in_mid_run_no_longer_counts(api, socket, 
     )
     if through == "another":
         await borrow(conversations.update, created["id"], conversations.Changes(always_approved=[]))
+    elif through == "the page":
+        await borrow((page := Client()).force_login, api.user)
+        await borrow(page.post, f"/c/{created['id']}/trusted/")
     else:
         await api.acall("PATCH", path, {"always_approved": []})
     await asyncio.wait_for(heard.wait(), 10)
@@ -299,3 +305,18 @@ async def test_a_bad_decision_gets_a_named_error_and_changes_nothing(api, socket
     for tools, status in [("pay", 422), ([1], 422), (["x" * 201], 413), (["pay"] * 1001, 413)]:
         assert (await api.acall("PATCH", waiting["path"], {"always_approved": tools})).status_code == status
     assert await api.snapshot(waiting) == before
+
+
+async def test_the_export_holds_the_decisions_the_evaluation_mark_and_the_fallback(socket, waiting):
+    await decide(socket, waiting["call"], False, reason="Too dear.")
+    await socket.finished(waiting)
+    await borrow(Conversation.objects.update, is_eval=True, always_approved=["look"])
+    await borrow(Run.objects.update, fallback_name="spare")
+    document = await borrow(lambda: "".join(export.pieces([waiting["conversation_id"]])))
+    [exported] = json.loads(document)["conversations"]
+    [approval], [run] = exported["approvals"], exported["runs"]
+    assert (exported["is_eval"], exported["always_approved"]) == (True, ["look"])
+    assert run["fallback_model"] == "spare"
+    assert approval["tool_execution_id"] == waiting["call"]
+    assert (approval["approved"], approval["reason"]) == (False, "Too dear.")
+    assert approval["decided_at"] < approval["expires_at"]
