@@ -13,7 +13,9 @@ from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet import reactor as _reactor
 from twisted.internet.defer import Deferred
 
+from chatapp.api import responses
 from chatapp.core import limits
+from chatapp.core.errors import Unavailable
 from chatapp.server import bodies
 
 reactor: Any = _reactor
@@ -66,12 +68,21 @@ class Server(server.Server):  # type: ignore[misc]
         self._starting = server.twisted_loop.create_task(self._on_start())
 
     async def _shut_down(self) -> None:
+        self.application = _turn_away
         await self._on_stop()
         self._stopping = True  # What a cancelled task still sends must not wait for a stalled client.
         tasks = [task for about in self.connections.values() if (task := about.get("application_instance"))]
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def _turn_away(scope: responses.Scope, receive: responses.Receive, send: responses.Send) -> None:
+    """A request served during a stop would start the runs again, and its thread would keep us from ending."""
+    if scope["type"] == "websocket":
+        await send({"type": "websocket.close"})
+    else:
+        await responses.deliver(send, responses.failure(Unavailable("The server is stopping. Try again.")))
 
 
 class _PacedWebSocket(WebSocketProtocol):  # type: ignore[misc]

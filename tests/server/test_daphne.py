@@ -11,6 +11,7 @@ import pytest
 
 from chatapp.asgi import application
 from chatapp.core import limits
+from chatapp.runs import service
 from chatapp.server import daphne
 from tests.support import sockets
 from tests.support.model_server import Gate, ScriptedModel
@@ -153,6 +154,23 @@ async def test_a_stop_does_not_wait_for_a_stalled_event_stream(api, served, monk
     await stopping._shut_down()
     assert stream.cancelled()
     assert not protocol.transport.disconnected  # As it would be, had the stop waited for it.
+
+
+async def test_a_request_that_comes_during_a_stop_is_turned_away(served):
+    sent = []
+
+    async def send(message):
+        sent.append(message)
+
+    async def stop_and_ask():
+        await service.stop()
+        for kind, path in [("http", "/healthz"), ("websocket", "/ws/v1/")]:
+            await stopping.application({"type": kind, "path": path}, asyncio.Queue().get, send)
+
+    stopping = daphne.Server(application, None, on_start=None, on_stop=stop_and_ask)
+    stopping.connections = {}
+    await stopping._shut_down()
+    assert (sent[0]["status"], sent[-1]["type"], service._current) == (503, "websocket.close", None)
 
 
 async def test_a_reader_that_has_stopped_is_dropped(monkeypatch):
