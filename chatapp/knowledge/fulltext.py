@@ -64,14 +64,19 @@ def terms_of(chunk: Chunk) -> Counter[str]:
     return Counter({term: min(count, _REPEATS) for term, count in counts.items()})
 
 
-def add(chunks: Sequence[Chunk]) -> None:
+def entry_of(chunk: Chunk) -> str:
+    """Its terms as the index takes them. This is most of the work, and needs no transaction."""
+    counts = terms_of(chunk)
+    return " ".join(counts.elements()) if connection.vendor == "sqlite" else _tsvector(counts)
+
+
+def add(chunks: Sequence[Chunk], entries: Sequence[str] | None = None) -> None:
     """In the transaction that inserted them. A trigger removes an entry with its chunk."""
     if connection.vendor == "sqlite":
         statement = "INSERT INTO chatapp_fulltext (rowid, terms) VALUES (%s, %s)"
-        rows = [(chunk.pk, " ".join(terms_of(chunk).elements())) for chunk in chunks]
     else:
         statement = "INSERT INTO chatapp_fulltext (chunk_id, terms) VALUES (%s, %s::tsvector)"
-        rows = [(chunk.pk, _tsvector(terms_of(chunk))) for chunk in chunks]
+    rows = [(chunk.pk, entry) for chunk, entry in zip(chunks, entries or map(entry_of, chunks), strict=True)]
     with connection.cursor() as cursor:
         cursor.executemany(statement, rows)
 

@@ -53,19 +53,21 @@ class _Reading:
         self._chunks = Chunk.objects.filter(document=document.pk)
         # IDs only grow, so those above this one are this reading's.
         self._last_old = self._last_chunk()
+        self._batch: list[Chunk] = []
+        self._entries: list[str] = []
         self._count = 0
         self._pages: int | None = None
 
     def take(self, pieces: Iterable[Piece]) -> None:
-        batch: list[Chunk] = []
         for piece in pieces:
-            if len(batch) == INSERTED_AT_ONCE:
+            if len(self._batch) == INSERTED_AT_ONCE:
                 with self._writing():
-                    self._insert(batch)
-            batch.append(self._chunk(piece))
-        if not batch:
+                    self._insert()
+            self._batch.append(chunk := self._chunk(piece))
+            self._entries.append(fulltext.entry_of(chunk))
+        if not self._batch:
             raise Invalid("The file holds no text.")
-        self._publish(batch)
+        self._publish()
 
     def fail(self, cause: str) -> None:
         with self._writing():
@@ -85,15 +87,14 @@ class _Reading:
             text=clean(piece.text),
         )
 
-    def _insert(self, batch: list[Chunk]) -> None:
-        if batch:
-            fulltext.add(Chunk.objects.bulk_create(batch))
-            batch.clear()
+    def _insert(self) -> None:
+        fulltext.add(Chunk.objects.bulk_create(self._batch), self._entries)
+        self._batch, self._entries = [], []
 
-    def _publish(self, rest: list[Chunk]) -> None:
+    def _publish(self) -> None:
         """One transaction, or for a very long text several: the old goes from its end and the new comes from
         its start, so that what is published is always the beginning of one of them."""
-        lines = rest[-1].last_line
+        lines = self._batch[-1].last_line
         old = self._chunks.filter(pk__lte=self._last_old).exclude(collection=None)
         new = self._chunks.filter(pk__gt=self._last_old)
         old_end = old.aggregate(end=Max("position", default=0))["end"] if self._last_old else 0
@@ -105,7 +106,7 @@ class _Reading:
             end = start + SWAPPED_AT_ONCE
             with self._writing(publishing=True):
                 if start == 0:
-                    self._insert(rest)
+                    self._insert()
                     old.filter(position__lte=old_end).update(collection=None)
                 stretch = new.filter(position__gte=start, position__lt=end)
                 stretch.update(collection=self._document.collection_id)

@@ -18,18 +18,21 @@ from chatapp.models.transactions import borrow
 logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 1
+VECTORS_POLL_SECONDS = 5
+"""That takes a few queries for each tenant."""
 STOP_SECONDS = 5
 _TEXT_DELAY_SECONDS = 5
 _VECTORS_DELAY_SECONDS = 300
 
 
 class Supervisor:
-    def __init__(self) -> None:
+    def __init__(self, vectors_poll_seconds: float = 0) -> None:
         self.failures = 0
         """How many workers in a row have died with no document to blame."""
         self._process: subprocess.Popen[bytes] | None = None
         self._name = ""
-        self._ended_at = 0.0
+        self._ended_at = self._next_vectors_poll = 0.0
+        self._vectors_poll_seconds = vectors_poll_seconds
         self._closed = False
         self._lock = threading.Lock()
 
@@ -55,7 +58,10 @@ class Supervisor:
         waited = monotonic() - self._ended_at
         if waited >= min(delay, _TEXT_DELAY_SECONDS) and (queue.has_claimable() or leftovers.exist()):
             return True
-        return waited >= min(delay, _VECTORS_DELAY_SECONDS) and vectors.pending()
+        if waited < min(delay, _VECTORS_DELAY_SECONDS) or monotonic() < self._next_vectors_poll:
+            return False
+        self._next_vectors_poll = monotonic() + self._vectors_poll_seconds
+        return vectors.pending()
 
     def _start(self) -> None:
         self._name = uuid4().hex
@@ -82,7 +88,8 @@ class Supervisor:
 
 async def run() -> None:
     """For a serving process, until cancelled."""
-    supervisor, loop, announced = Supervisor(), asyncio.get_running_loop(), asyncio.Event()
+    supervisor = Supervisor(VECTORS_POLL_SECONDS)
+    loop, announced = asyncio.get_running_loop(), asyncio.Event()
     queue.listen(lambda: loop.call_soon_threadsafe(announced.set))
     try:
         while True:
