@@ -13,9 +13,9 @@ from benchmarks.answers import SHAPES
 from benchmarks.failure import exit_with
 from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
-from benchmarks.parts import ingest, length, members, memory, relay
+from benchmarks.parts import ingest, length, members, memory, relay, search
 
-PARTS = ("relay", "length", "members", "memory", "ingest")
+PARTS = ("relay", "length", "members", "memory", "ingest", "search")
 
 
 def main() -> int:
@@ -55,6 +55,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from memory.measure(installation, options.streams or 20)
     if "ingest" in options.parts:
         yield from ingest.measure(options.corpus, options.database_url, options.streams or 20)
+    if "search" in options.parts:
+        yield from search.measure(options.database_url, options.rounds or 3)
 
 
 if __name__ == "__main__":

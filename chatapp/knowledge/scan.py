@@ -57,7 +57,8 @@ def nearest(collections: Sequence[Collection], space: str, query: Embedding, lim
     ids, scores = [np.empty(0, np.int64)], [np.empty(0, np.float32)]
     for block in _blocks(collections, space, len(query)):
         ids.append(block.ids)
-        scores.append(block.matrix @ vector)
+        # Not `@`, whose threads spin while they wait, and are ten times as slow on a busy machine.
+        scores.append(np.vecdot(block.matrix, vector))
     every, distances = np.concatenate(ids), -np.concatenate(scores)
     best = np.argpartition(distances, limit)[:limit] if len(every) > limit else np.arange(len(every))
     return [int(every[row]) for row in sorted(best, key=lambda row: (distances[row], every[row]))]

@@ -3,6 +3,7 @@
 What is indexed keeps the terms that it was given: a change here needs a migration that indexes it anew.
 """
 
+import re
 import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
@@ -27,7 +28,9 @@ STOP_WORDS = frozenset(
 
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
 _WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+"
-_TOKEN = regex.compile(rf"({_UNSPACED}+)|({_WORD}(?:(?:[-./]|[_.]+|::){_WORD})*)", regex.V1)
+_JOINED = r"({0}(?:(?:[-./]|[_.]+|::){0})*)"
+_TOKEN = regex.compile(f"({_UNSPACED}+)|{_JOINED.format(_WORD)}", regex.V1)
+_ASCII_TOKEN = re.compile(f"(){_JOINED.format('[a-z0-9]+')}")  # The same, several times as fast.
 _JOINT = regex.compile(r"[-./_:]+")
 _HAN = regex.compile(r"\p{Han}")
 _QUOTED = regex.compile(r"[`\"“](\w+)[`\"”]|\b(\p{Lu}{2,})\b")
@@ -39,7 +42,7 @@ _PLAIN_LETTERS = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ"
 def of_text(text: str) -> list[str]:
     """With repeats, and with stop words, for the query that has nothing else."""
     terms: list[str] = []
-    for unspaced, word in _TOKEN.findall(_folded(text)):
+    for unspaced, word in _tokens(text):
         if unspaced:
             terms += [*unspaced, *_pairs(unspaced)]
         elif word.isalnum():
@@ -59,7 +62,7 @@ def telling(query: str) -> list[str]:
     meant = {(quoted or ("" if query.isupper() else loud)).lower() for quoted, loud in _QUOTED.findall(query)}
     ignored = STOP_WORDS - meant
     terms: list[str] = []
-    for unspaced, word in _TOKEN.findall(_folded(query)):
+    for unspaced, word in _tokens(query):
         if unspaced:
             # Where words end is unknown. A single ideograph may be one; a single kana or letter hardly is.
             terms += [*_pairs(unspaced), *_HAN.findall(unspaced)] if len(unspaced) > 1 else [unspaced]
@@ -72,11 +75,12 @@ def telling(query: str) -> list[str]:
     return terms if len(terms) <= QUERY_TERMS else terms[:half] + terms[-half:]
 
 
-def _folded(text: str) -> str:
+def _tokens(text: str) -> list[tuple[str, str]]:
+    """Each is a run of a script without spaces, or a word with whatever is joined to it."""
     if text.isascii():
-        return text.lower()
+        return _ASCII_TOKEN.findall(text.lower())
     bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
+    return _TOKEN.findall(unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS))
 
 
 def _stem(word: str) -> str:

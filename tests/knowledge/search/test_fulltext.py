@@ -107,6 +107,11 @@ def test_any_text_with_a_term_finds_itself(handbook, text):
     assert relevant(handbook, text) == (["-"] if terms.of_text(text) else [])
 
 
+@given(st.text("aZ09 ._-/:'"))
+def test_ascii_gives_the_same_terms_beside_other_text(text):
+    assert [*terms.of_text(text), "猫"] == terms.of_text(f"{text} 猫")
+
+
 def test_a_long_word_and_a_much_repeated_one_are_indexed(handbook):
     publish(handbook, "a", "é" * 5_000 + " again" * 20_000)
     assert paths(handbook, "é" * 900) == paths(handbook, "again") == ["a"]

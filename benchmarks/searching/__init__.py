@@ -1,0 +1,1 @@
+"""The processes of the `search` part, which use chatapp as a library."""
