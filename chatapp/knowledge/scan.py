@@ -163,7 +163,7 @@ def _ids(collection: Collection, space: str) -> _Ids:
 
 def _load(ids: _Ids, space: str, dimensions: int) -> Iterator[_Block]:
     on_sqlite = connection.vendor == "sqlite"
-    numbers = "numbers" if on_sqlite else "array_send(numbers)"
+    numbers = "numbers" if on_sqlite else "array_send(numbers::real[])"
     for start in range(0, len(ids), BLOCK_ROWS):
         listed = ",".join(map(str, ids[start : start + BLOCK_ROWS].tolist()))
         with connection.cursor() as cursor:

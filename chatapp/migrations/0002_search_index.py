@@ -47,9 +47,11 @@ def make(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
     for statement in MAKE[editor.connection.vendor]:
         editor.execute(statement)
     if editor.connection.vendor == "postgresql":
-        # It may not be installed, or this role may not create it. No table depends on it.
+        # It may not be installed, or this role may not create it.
         with suppress(DatabaseError), transaction.atomic(editor.connection.alias):
             editor.execute("CREATE EXTENSION IF NOT EXISTS vector")
+            # Casting each array in a search would take five times as long.
+            editor.execute("ALTER TABLE chatapp_vector ALTER numbers TYPE vector")
 
 
 def drop(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:

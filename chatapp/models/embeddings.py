@@ -57,10 +57,16 @@ class EmbeddingFault(models.Model):
 
 
 class FloatsField(models.Field[Sequence[float], Sequence[float]]):
-    """32-bit floats. PostgreSQL gets an array, which pgvector can read whenever it comes to be installed."""
+    """32-bit floats. On PostgreSQL they travel as an array, be the column one or pgvector's `vector`."""
 
     def db_type(self, connection: BaseDatabaseWrapper) -> str:
         return "real[]" if connection.vendor == "postgresql" else "blob"
+
+    def get_placeholder(self, value: object, compiler: object, connection: BaseDatabaseWrapper) -> str:
+        return "%s::real[]" if connection.vendor == "postgresql" else "%s"
+
+    def select_format(self, compiler: Any, sql: str, params: Any) -> tuple[str, Any]:
+        return f"{sql}::real[]" if compiler.connection.vendor == "postgresql" else sql, params
 
     def get_db_prep_value(self, value: Any, connection: BaseDatabaseWrapper, prepared: bool = False) -> Any:
         if connection.vendor == "postgresql":

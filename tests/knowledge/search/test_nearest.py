@@ -94,13 +94,15 @@ def test_pgvector_finds_the_same_and_loads_nothing(pgvector, handbook, loaded):
 
 def test_pgvector_can_go_and_come_without_indexing_anew(pgvector, handbook, loaded):
     with connection.cursor() as cursor:
-        cursor.execute("DROP EXTENSION vector")
+        cursor.execute("ALTER TABLE chatapp_vector ALTER numbers TYPE real[]; DROP EXTENSION vector")
         try:
             add(handbook, "a", 20)
             check(handbook, by=nearest.find)
         finally:
             cursor.execute("CREATE EXTENSION vector")
-    scan.forget()
+        scan.forget()
+        check(handbook, by=nearest.find)
+        cursor.execute("ALTER TABLE chatapp_vector ALTER numbers TYPE vector")
     check(handbook, by=nearest.find)
     assert len(loaded) == 20
 
