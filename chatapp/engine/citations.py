@@ -10,7 +10,13 @@ from chatapp.core.text import clean
 
 REFERENCE = re.compile(r"\[\^?([0-9]{1,9}(?: ?[,;] ?[0-9]{1,9}){0,20})\](?!\()")
 """As in "[3]" and "[3, 4]", but not a link's label."""
-_CODE = re.compile(r"(`{3,}+|~{3,}+).*?(?:\1|\Z)|`[^`\n]*+`", re.DOTALL)
+_CODE = re.compile(
+    r"""
+      ^[-+*>.)\d \t]*+ (`{3,}+(?![^`\n]*+`) | ~{3,}+) .*? (?: ^[> \t]*+ \1 [`~]*+ [ \t\r]*+$ | \Z)
+    | (?<!`) (`{1,3}+)(?!`) [^\n]*? (?<!`) \2 (?!`)
+    """,
+    re.DOTALL | re.MULTILINE | re.VERBOSE,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
