@@ -15,7 +15,7 @@ from chatapp.extraction import kinds
 from chatapp.knowledge import files, paths
 from chatapp.knowledge.ingest import queue
 from chatapp.knowledge.ingest.pacing import paced
-from chatapp.models import Collection, Document
+from chatapp.models import Collection, Document, User
 from chatapp.models.transactions import writing
 
 PER_COLLECTION = 50_000
@@ -51,6 +51,14 @@ def find(collection: Collection, document_id: str | UUID) -> Document:
         return collection.documents.get(pk=document_id)
     except (Document.DoesNotExist, ValidationError):
         raise NotFound("There is no such document.") from None
+
+
+def find_readable(user: User, document_id: UUID) -> Document:
+    """In any collection that the user may read, their conversations' attachments included."""
+    readable = Document.objects.filter(collection__in=Collection.objects.visible_to(user))
+    if document := readable.select_related("collection").filter(pk=document_id).first():
+        return document
+    raise NotFound("There is no such document.")
 
 
 def add(collection: Collection, path: str, stream: files.Stream, *, bulk: bool = False) -> Added:

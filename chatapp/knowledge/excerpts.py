@@ -3,6 +3,8 @@
 import io
 from dataclasses import dataclass
 
+from django.db.models import Min
+
 from chatapp.core.errors import Invalid
 from chatapp.models import Chunk, Document
 
@@ -50,3 +52,11 @@ def take(document: Document, start: Place, lines: int = LINES) -> Excerpt:
                 return Excerpt(text.getvalue(), start.line, line, Place(line, column + taken))
             column += len(part)
     return Excerpt(text.getvalue(), start.line, last_line, None)
+
+
+def page_starts(document: Document, excerpt: Excerpt) -> dict[int, int]:
+    """The page that begins at a line, and the one that the excerpt begins on."""
+    published = Chunk.objects.filter(document=document.pk).exclude(collection=None).exclude(page=None)
+    within = published.filter(last_line__gte=excerpt.first_line, first_line__lte=excerpt.last_line)
+    starts = within.values_list("page").annotate(Min("first_line")).order_by("page")
+    return {max(line, excerpt.first_line): page for page, line in starts if page}

@@ -22,6 +22,21 @@ def of(context: RunContext) -> list[Collection]:
     return sorted(Collection.objects.visible_to(user).filter(chosen), key=lambda each: each.folder)
 
 
+class Readers:
+    """The other way round: the names of the agents that read a collection for a user, the default first."""
+
+    def __init__(self, user: User) -> None:
+        agents = sorted(Agent.objects.visible_to(user), key=lambda agent: agent.name != Agent.DEFAULT)
+        self._agents = agents
+        self._given = set(Agent.objects.visible_to(user).values_list("pk", "collections"))
+        self.of_own = [agent.name for agent in agents if agent.user_collections]
+
+    def of(self, collection: Collection) -> list[str]:
+        if collection.owner_id:
+            return self.of_own
+        return [agent.name for agent in self._agents if (agent.pk, collection.pk) in self._given]
+
+
 class Prospect:
     """What a run's agents are likely to have to read, as it begins. Most have nothing, for one query."""
 

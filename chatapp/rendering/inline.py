@@ -137,7 +137,9 @@ def _link(token: Token, attribute: str) -> str:
 
 
 def _citation_link(token: Token) -> str:
-    return f'<a class="citation" href="{escape(str(token.attrs["href"]))}" data-source>{token.content}</a>'
+    """The brackets are not shown, but keep copied text from reading as "25 days12"."""
+    number = f"<span>[</span>{token.content}<span>]</span>"
+    return f'<a class="citation" href="{escape(str(token.attrs["href"]))}" data-source>{number}</a>'
 
 
 class _State(StateInline):

@@ -44,6 +44,9 @@ class Answer:
 
     @property
     def uncited(self) -> list[SourceRecord]:
+        """Only the run that ends a turn has any: a retry would add to an earlier one's."""
+        if self.run.status != "completed":
+            return []
         cited = set(self.cited)
         return [source for source in self.sources if source not in cited]
 

@@ -1,6 +1,6 @@
 """Keeps the messages of one open page in step: text as it streams, and the cards of calls."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from html import escape
 from typing import Any
@@ -11,6 +11,8 @@ from django.utils.safestring import SafeString
 from chatapp.events import messages, types
 from chatapp.events.records import ApprovalRecord, MessageRecord, SourceRecord
 from chatapp.rendering import swaps, turns
+from chatapp.rendering.inline import Sources
+from chatapp.rendering.markdown import render as markdown
 from chatapp.rendering.stream import MarkdownStream
 from chatapp.rendering.turns import Answer, Shown
 
@@ -24,7 +26,7 @@ class _Writing:
     element_id: str
     text: MarkdownStream
     has_thinking: bool
-    citable: Collection[int]
+    sources: Sources
 
 
 class LiveSteps:
@@ -70,10 +72,11 @@ class LiveSteps:
         writing = self._writing.pop(message.id)
         self._open.pop(message.id).message = message
         yield writing.text.finish()
-        if any(source.number not in writing.citable for source in message.citations):
-            yield swaps.fill(
-                f"{writing.element_id}-text", turns.whole(message)
-            )  # A member found it meanwhile.
+        # A member may have found a source meanwhile, and what counts as cited is settled only now.
+        if writing.sources != turns.addresses(message.citations):
+            final = turns.whole(message)
+            if final != markdown(message.content, writing.sources):
+                yield swaps.fill(f"{writing.element_id}-text", final)
         state = {"data-status": message.status, "data-phase": message.phase or ""}
         yield swaps.set_attributes(writing.element_id, state)
         if message.output is not None:

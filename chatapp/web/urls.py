@@ -1,7 +1,7 @@
 from allauth.account import views as allauth
 from django.urls import path
 
-from chatapp.web import accounts, chat, sidebar, sources
+from chatapp.web import accounts, chat, collections, documents, shelf, sidebar, sources
 
 urlpatterns = [
     path("", chat.page, name="new"),
@@ -12,6 +12,16 @@ urlpatterns = [
     path("c/<uuid:conversation_id>/clear/", sidebar.clear, name="clear"),
     path("c/<uuid:conversation_id>/trusted/", sidebar.trusted, name="trusted"),
     path("sources/<uuid:source_id>/", sources.source, name="source"),
+    path("documents/", collections.index, name="collections"),
+    path("documents/new/", collections.edit, name="new_collection"),
+    path("documents/<uuid:collection_id>/", shelf.page, name="collection"),
+    path("documents/<uuid:collection_id>/edit/", collections.edit, name="edit_collection"),
+    path("documents/<uuid:collection_id>/delete/", collections.delete, name="delete_collection"),
+    # The server takes a larger body at a path that ends so.
+    path("documents/<uuid:collection_id>/documents/", shelf.contents, name="contents"),
+    path("d/<uuid:document_id>/", documents.page, name="document"),
+    path("d/<uuid:document_id>/download/", documents.download, name="download_document"),
+    path("d/<uuid:document_id>/delete/", documents.delete, name="delete_document"),
     path("partials/conversations/", sidebar.more, name="more"),
     path("partials/empty/", chat.empty, name="empty"),
     path("partials/model/", chat.model, name="model"),

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from html.parser import HTMLParser
 
+from chatapp.rendering.inline import NO_SOURCES
 from chatapp.rendering.stream import MarkdownStream
 
 VOID = {"br", "hr", "input"}
@@ -62,8 +63,8 @@ def parse(html):
 
 
 class Page:
-    def __init__(self, text=""):
-        self.stream = MarkdownStream("answer", text)
+    def __init__(self, text="", sources=NO_SOURCES):
+        self.stream = MarkdownStream("answer", text, sources)
         self.root = parse(self.stream.html)
         self.erased = 0
 

@@ -1,12 +1,11 @@
-// On a narrow screen the sidebar slides over the chat.
+// On a narrow screen the sidebar slides over the page.
 
-import { chat } from "./socket.js";
-
+const main = document.querySelector("main");
 const opener = document.querySelector("button[data-drawer]");
 
 function setOpen(open) {
   document.body.classList.toggle("drawer-open", open);
-  chat.inert = open;
+  main.inert = open;
   opener.setAttribute("aria-expanded", open);
   (open ? document.querySelector("#sidebar a") : opener).focus();
 }
