@@ -26,6 +26,12 @@ instructions: Rhyme.
 {name: critic, instructions: Doubt.}
 ---
 {name: clerk, tools: [calculate, pay], needs_approval: [calculate, pay], instructions: Ask first.}
+---
+{name: reader, user_collections: true, tools: [grep]}
+---
+{name: archive, kind: team, members: [reader]}
+---
+{name: board, kind: council, members: [reader]}
 """
 
 pytest.register_assert_rewrite("tests.browser.actions")
