@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Annotated, Any
 
-from asgiref.sync import async_to_sync
-from django.db import connection
 from django.db.models import prefetch_related_objects
 from django.http import HttpResponse, HttpResponseBase
 from ninja import Query, Router
@@ -83,9 +81,7 @@ def search_collection(
         raise Invalid("q: the search is empty.")
     if len(q) > limits.SEARCH_CHARS:
         raise TooLarge(f"q: a search holds up to {limits.SEARCH_CHARS:,} characters.")
-    if connection.vendor != "sqlite" and not connection.in_atomic_block:
-        connection.close()  # An embedding is awaited next.
-    found = async_to_sync(search.find)(collection.tenant_id, [collection.pk], q, limit=limit)
+    found = search.find_for_view(collection, q, limit)
     return success({"items": [_hit(hit) for hit in found.hits], "note": found.note})
 
 

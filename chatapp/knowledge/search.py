@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from time import monotonic
 from uuid import UUID
 
+from asgiref.sync import async_to_sync
+from django.db import connection
 from django.db.models import F
 
 from chatapp.core import limits
@@ -66,6 +68,13 @@ async def find(tenant_id: int, collection_ids: Iterable[UUID], query: str, limit
             note = embedding.unavailable(plan.choice.name, error)
     async with _slots.take():
         return await borrow(_results, plan, vector, max(0, min(limit, HITS)), note)
+
+
+def find_for_view(collection: Collection, query: str, limit: int) -> Results:
+    """From a request's thread, which first gives its connection back, since an embedding is awaited."""
+    if connection.vendor != "sqlite" and not connection.in_atomic_block:
+        connection.close()
+    return async_to_sync(find)(collection.tenant_id, [collection.pk], query, limit)
 
 
 def bounded(query: str) -> str:

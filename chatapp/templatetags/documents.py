@@ -6,6 +6,9 @@ from django import template
 from django.utils.html import escape, format_html_join
 from django.utils.safestring import SafeString
 
+from chatapp.extraction import kinds
+from chatapp.knowledge.terms import STOP_WORDS
+
 register = template.Library()
 
 _SNIPPET_CHARS = 280
@@ -20,11 +23,17 @@ def file_type(path: str) -> str:
 
 
 @register.filter
+def is_prose(path: str) -> bool:
+    return kinds.kind_of(path) in ("markdown", "prose", "html", "pdf", "docx")
+
+
+@register.filter
 def snippet(text: str, query: str) -> SafeString:
     """The stretch around the query's longest word that the text has, with the query's words marked."""
-    text = " ".join(text.split())
-    words = sorted(dict.fromkeys(re.findall(r"\w+", query)), key=len, reverse=True)[:_WORDS]
-    patterns = [_pattern(word) for word in words]
+    text = " ".join(word for word in text.split() if word.strip("#|-:=`"))
+    words = list(dict.fromkeys(re.findall(r"\w+", query)))
+    telling = [word for word in words if word.lower() not in STOP_WORDS] or words
+    patterns = [_pattern(word) for word in sorted(telling, key=len, reverse=True)[:_WORDS]]
     found = next(filter(None, (re.search(pattern, text, re.IGNORECASE) for pattern in patterns)), None)
     start = max(0, min(found.start() - _LEAD_CHARS, len(text) - _SNIPPET_CHARS)) if found else 0
     if found and start:

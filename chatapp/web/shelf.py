@@ -5,10 +5,10 @@ from typing import Any
 from urllib.parse import urlencode
 from uuid import UUID
 
-from asgiref.sync import async_to_sync
 from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.views.decorators.http import require_safe
 
 from chatapp.core import limits
@@ -61,7 +61,7 @@ def _page(request: Visit, collection: Collection, **notes: object) -> HttpRespon
     context = _shelf(request, collection) | notes
     context |= {"readers": reach.Readers(request.user).of(collection), "limits": limits}
     if query := search.bounded(request.GET.get("q", "")):
-        found = async_to_sync(search.find)(collection.tenant_id, [collection.pk], query, HITS)
+        found = search.find_for_view(collection, query, HITS)
         relevant = [hit for hit in found.hits if hit.relevant]
         others = [hit for hit in found.hits if not hit.relevant]
         context |= {"query": query, "relevant": relevant, "others": others, "note": found.note}
@@ -78,7 +78,8 @@ def _shelf(request: Visit, collection: Collection) -> dict[str, Any]:
     rows = Paginator(chosen, DOCUMENTS_AT_ONCE).get_page(request.GET.get("page"))
     note = embedding.lack(collection.tenant_id)
     shown = states, note, [(row.pk, row.state, row.updated_at) for row in rows]
-    view = {"state": "failed" if failed_only else "", "order": "name" if by_name else ""}
+    digest = sha256(ascii(shown).encode()).hexdigest()[:16]
+    view = urlencode([("state", "failed")] * failed_only + [("order", "name")] * by_name)
     return {
         "collection": collection,
         "may_manage": collections.may_manage(request.user, collection),
@@ -88,7 +89,8 @@ def _shelf(request: Visit, collection: Collection) -> dict[str, Any]:
         "rows": rows,
         "failed_only": failed_only,
         "by_name": by_name,
-        "view": urlencode({name: value for name, value in view.items() if value}),
+        "view": view,
+        "anew": f"{reverse('contents', args=[collection.pk])}?page={rows.number}&shown={digest}&{view}",
         "note": note,
-        "digest": sha256(ascii(shown).encode()).hexdigest()[:16],
+        "digest": digest,
     }

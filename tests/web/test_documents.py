@@ -51,7 +51,7 @@ def stored():
 
 
 def words(response):
-    main = response.text.rpartition("<main")[2]
+    main = response.text.rpartition("</nav>")[2]
     return " ".join(unescape(re.sub(r"<[^>]*>", "", main)).split())
 
 
@@ -181,7 +181,7 @@ def test_the_list_watches_itself_until_all_is_ready_and_says_that_words_serve_al
     vectors.fill(lambda: False)
     ready = browser.get(address, headers=HTMX)
     assert "every 1s" not in ready.text
-    assert re.search("Ready .*Only the words are searched", words(ready))
+    assert re.search("Only the words are searched.* Ready", words(ready))
 
 
 def test_documents_come_a_page_at_a_time_by_age_or_name(browser, notes, monkeypatch):
@@ -220,7 +220,7 @@ def test_a_search_leads_to_the_passage_in_its_document(transactional_db, browser
 
 def test_a_snippet_is_cut_around_the_match():
     shown = snippet("Filler words. " * 50 + "A <garage> is at hand. " + "More words. " * 50, "a (garage")
-    assert re.fullmatch(r"…\w.* <mark>A</mark> &lt;<mark>garage</mark>&gt; is at hand\. More.*…", shown)
+    assert re.fullmatch(r"…\w.* A &lt;<mark>garage</mark>&gt; is at hand\. More.*…", shown)
 
 
 def test_a_long_text_is_read_a_stretch_at_a_time_or_from_any_line(browser, notes, monkeypatch):

@@ -10,7 +10,7 @@ from chatapp.knowledge import collections, documents
 from chatapp.models import Agent, Source
 from chatapp.models.transactions import borrow
 from tests.support.documents import stock
-from tests.web.pages import drawn
+from tests.web.pages import drawn, html_until, page_socket
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 NAME, TEXT = f"{HOSTILE}.md", f"# Leave [a](https://a.example) `{HOSTILE}`\n\nStaff get 25 days of leave.\n"
@@ -73,3 +73,14 @@ async def test_a_nearest_topic_with_markup_stays_text(handbook, socket, owner):
     [topic] = re.findall(r"The nearest topics are:</p>\s*<ul>(.*?)</ul>", await drawn(owner, turn), re.DOTALL)
     assert "&lt;img src=x onerror=alert(1)&gt;" in topic
     assert set(re.findall(r"<(\w+)", topic)) <= {"li", "p", "code"}
+
+
+async def test_a_number_that_proves_to_cite_nothing_is_redrawn_as_a_reload_shows_it(handbook, served, owner):
+    served.reply("A ` tick\nand `25 days [1]` or so`.")
+    _, opening = await page_socket(owner)
+    async with opening as socket:
+        turn = await socket.send("How many days of leave do staff get?", agent="strict")
+        live = await html_until(socket, "and cited none")
+    [text] = re.findall(r"hx-disable>(.*?)</div>", await drawn(owner, turn), re.DOTALL)
+    assert 'class="citation"' not in text
+    assert text in live.rpartition('<a class="citation"')[2]
