@@ -29,59 +29,55 @@ def chosen(files):
     return [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files.items()]
 
 
-@pytest_asyncio.fixture(loop_scope="package")
-async def shelf(page):
-    """A second tab, on a collection of FILES that is there for one test."""
-    tab = await page.context.new_page()
-    await tab.goto(page.url)
+@pytest_asyncio.fixture(scope="module", loop_scope="package", autouse=True)
+async def collection(browser, session, server):
+    """The address of the owner's collection of FILES, which is made and deleted as a person would."""
+    tab = await browser.new_page(storage_state=session)
+    await tab.goto(server.url)
     await tab.get_by_role("link", name="Documents").click()
     await tab.get_by_role("link", name="New collection").click()
     await tab.get_by_label("Name", exact=True).fill("my notes")
     await tab.keyboard.press("Enter")
     await tab.set_input_files("#upload[data-ready] [type=file]", chosen(FILES))
     await expect(tab.locator("[data-state=ready]")).to_have_count(len(FILES))
-    address = tab.url
-    await page.bring_to_front()
-    yield tab
-    await tab.goto(address)
+    yield tab.url
     await tab.get_by_label("Delete collection").click()
     await tab.locator("dialog .danger").click()
     await expect(tab.locator(".start")).to_be_visible()
+    await tab.close()
 
 
-async def test_files_are_dropped_refused_by_name_searched_and_deleted_on_a_phone(shelf):
-    await shelf.bring_to_front()
-    await shelf.set_viewport_size({"width": 360, "height": 700})
-    await shelf.set_input_files("[type=file]", chosen({"old.zip": b"PK", "torn.pdf": b"%PDF-"}))
-    await expect(shelf.locator("[data-state=failed]")).to_contain_text("torn.pdf")
-    await expect(shelf.locator("#notes")).to_contain_text("old.zip was not added. Files of type .zip")
-    await shelf.evaluate(DROP, ["long" * 30 + ".txt", "Dropped."])
-    await expect(shelf.locator("#notes")).to_have_text(
+async def test_files_are_dropped_refused_by_name_searched_and_deleted_on_a_phone(page, collection):
+    await page.goto(collection)
+    await page.set_viewport_size({"width": 360, "height": 700})
+    await page.set_input_files("[type=file]", chosen({"old.zip": b"PK", "torn.pdf": b"%PDF-"}))
+    await expect(page.locator("[data-state=failed]")).to_contain_text("torn.pdf")
+    await expect(page.locator("#notes")).to_contain_text("old.zip was not added. Files of type .zip")
+    await page.evaluate(DROP, ["long" * 30 + ".txt", "Dropped."])
+    await expect(page.locator("#notes")).to_have_text(
         "<b>huge.txt was not added. The file is larger than 50 MB."
     )
-    await expect(shelf.locator("[data-state=ready]")).to_have_count(3)
-    assert await shelf.locator("#scroller").evaluate("e => e.scrollWidth <= e.clientWidth")
+    await expect(page.locator("[data-state=ready]")).to_have_count(3)
+    assert await page.locator("#scroller").evaluate("e => e.scrollWidth <= e.clientWidth")
 
-    await shelf.get_by_label("Delete torn.pdf").click()
-    await shelf.locator("dialog .danger").click()
-    await expect(shelf.locator("#shelf li")).to_have_count(3)
-    await shelf.get_by_label("Rename collection").click()
-    await shelf.get_by_label("Name", exact=True).fill("a/b")
-    await shelf.keyboard.press("Enter")
-    await expect(shelf.locator("dialog .error")).to_be_visible()
-    await shelf.get_by_role("button", name="Cancel").click()
+    await page.get_by_label("Delete torn.pdf").click()
+    await page.locator("dialog .danger").click()
+    await expect(page.locator("#shelf li")).to_have_count(3)
+    await page.get_by_label("Rename collection").click()
+    await page.get_by_label("Name", exact=True).fill("a/b")
+    await page.keyboard.press("Enter")
+    await expect(page.locator("dialog .error")).to_be_visible()
+    await page.get_by_role("button", name="Cancel").click()
 
-    await shelf.get_by_role("searchbox").fill("garage")
-    await shelf.keyboard.press("Enter")
-    await shelf.get_by_role("link", name="parking.md").click()
-    await expect(shelf.locator(".marked", has_text="garage")).to_be_in_viewport()
-    await shelf.get_by_label("Show conversations").click()
-    await expect(shelf.locator("#sidebar")).to_be_visible()
+    await page.get_by_role("searchbox").fill("garage")
+    await page.keyboard.press("Enter")
+    await page.get_by_role("link", name="parking.md").click()
+    await expect(page.locator(".marked", has_text="garage")).to_be_in_viewport()
+    await page.get_by_label("Show conversations").click()
+    await expect(page.locator("#sidebar")).to_be_visible()
 
 
-async def test_citations_open_their_passage_and_are_the_same_after_a_stop_a_retry_and_a_reload(
-    page, shelf, model
-):
+async def test_citations_open_their_passage_and_are_the_same_after_a_stop_a_retry_and_a_reload(page, model):
     model.reply("25 days [", "1", "], not [9] or `days[1]`.", Gate())
     model.reply(Call("grep", pattern="garage"))
     model.reply("Both [1, 2] and [1][2].")
@@ -102,7 +98,7 @@ async def test_citations_open_their_passage_and_are_the_same_after_a_stop_a_retr
     await expect(page.locator(".marked", has_text="garage")).to_be_in_viewport()
 
 
-async def test_what_a_member_read_is_cited_by_it_its_leader_and_its_council(page, shelf, model, server):
+async def test_what_a_member_read_is_cited_by_it_its_leader_and_its_council(page, model, server):
     steps = {
         "archive": [Call("ask_agent", agent="reader", task=LEAVE), "25 [1].", "It is 25 [1]."],
         "board": ["25 [1].", Call("vote", agent_id="agent1", reason="Right."), "It is 25 [1]."],
