@@ -20,6 +20,7 @@ class Assembly:
 
     def __init__(self, builtin: Model, chosen: ChatModel | None, context: RunContext) -> None:
         self.speaks_with_builtin = False
+        self.sees = False
         self._builtin = builtin
         self._chosen = chosen
         self._context = context
@@ -77,6 +78,7 @@ class Assembly:
         return self._models[model_id]
 
     def _connect(self, model: ChatModel, *, speaks: bool) -> Model:
+        self.sees |= chat_models.sees(model)
         if adapter := chat_models.adapter(model):
             return adapter if model.supports_tools else Toolless(adapter)
         self.speaks_with_builtin |= speaks

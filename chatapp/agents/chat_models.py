@@ -76,19 +76,23 @@ def adapter(model: ChatModel) -> OpenAIModel | None:
                 allow_private=True,
                 silence_seconds=settings.MODEL_SILENCE_SECONDS,
             )
-            return OpenAIModel(endpoint, model.name, context_tokens(model))
+            return OpenAIModel(endpoint, model.name, context_tokens(model), sees=sees(model))
     endpoint = Endpoint(
         provider.base_url,
         provider.api_key,
         allow_private=provider.allow_private,
         silence_seconds=provider.silence_seconds,
     )
-    return OpenAIModel(endpoint, model.name, model.context_tokens)
+    return OpenAIModel(endpoint, model.name, model.context_tokens, sees=sees(model))
 
 
 def context_tokens(model: ChatModel) -> int:
     from_environment = model.provider.kind == Provider.Kind.ENVIRONMENT and settings.MODEL_CONTEXT_TOKENS
     return from_environment or model.context_tokens
+
+
+def sees(model: ChatModel) -> bool:
+    return model.supports_images or (model.provider.kind == Provider.Kind.ENVIRONMENT and settings.MODEL_SEES)
 
 
 def resolve(tenant_id: int, model_id: int | None) -> ChatModel:

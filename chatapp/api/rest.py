@@ -15,7 +15,7 @@ from ninja.errors import HttpError, ValidationError
 from ninja.parser import Parser
 
 from chatapp.accounts import tokens
-from chatapp.api import context, credentials, documents, responses, routes
+from chatapp.api import attachments, context, credentials, documents, responses, routes
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid, NotFound, TooLarge
 from chatapp.core.text import shorten
@@ -77,6 +77,7 @@ for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
 api.add_router("", routes.router)
 api.add_router("", documents.router)
+api.add_router("", attachments.router)
 
 _urls = api.urls
 for _route in _urls[0]:

@@ -16,6 +16,11 @@ SELECT m.* FROM branch b CROSS JOIN chatapp_message m WHERE m.id = b.id ORDER BY
 """
 _TURN = "CASE WHEN m.role = 'user' AND NOT m.steered THEN 1 ELSE 0 END"
 _TEXT = "length(m.content) + length(m.tool_arguments)"
+_IMAGES = "length(m.images)"
+_ATTACHED = """CASE WHEN m.attachments = '' THEN 0 ELSE (
+    SELECT coalesce(sum(length(a.text)), 0) FROM chatapp_attachment a
+    WHERE a.message_id = m.id AND a.path = ''
+) END"""
 
 
 def ending_at(
@@ -24,7 +29,8 @@ def ending_at(
     """The whole turns that lead to `last`, oldest first: as many as it takes to reach either limit.
 
     A turn is a user's message and all that answers it. The cost does not depend on what lies further back.
+    A reader is sent the tools' images, and a model the attached texts instead.
     """
-    size = f"CAST({_TEXT}{' + length(m.images)' if count_images else ''} AS bigint)"
+    size = f"CAST({_TEXT} + {_IMAGES if count_images else _ATTACHED} AS bigint)"
     walk = _WALK.format(turn=_TURN, size=size)
     return list(Message.objects.raw(walk, [last.hex, after_seq, turns, chars])) if last else []

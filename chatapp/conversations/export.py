@@ -73,6 +73,8 @@ class ExportedConversation:
     updated_at: datetime
     head_id: UUID | None
     messages: list[MessageRecord]
+    attached_texts: dict[str, str]
+    """Those that a model was given whole, by the attachment's id."""
     sessions: list[ExportedSession]
     runs: list[ExportedRun]
     sources: list[dict[str, object]]
@@ -103,6 +105,7 @@ def _read(conversation_id: UUID) -> ExportedConversation | None:
             return None
         settings = queries.settings_of(conversation)
         retrieved = conversation.sources.order_by("question__seq", "number")
+        whole = conversation.attachments.filter(message__isnull=False, path="", picture="")
         return ExportedConversation(
             id=conversation.id,
             tenant=conversation.tenant.slug,
@@ -118,6 +121,7 @@ def _read(conversation_id: UUID) -> ExportedConversation | None:
             updated_at=conversation.updated_at,
             head_id=conversation.head_id,
             messages=replay.with_streamed_text(conversation.messages.order_by("seq")),
+            attached_texts={str(key): text for key, text in whole.values_list("pk", "text")},
             sessions=[
                 ExportedSession(
                     id=session.pk,

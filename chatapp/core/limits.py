@@ -23,6 +23,7 @@ WAITING_CHARS = 4 * MESSAGE_CHARS
 REASON_CHARS = 2_000
 SUBSCRIPTIONS = 1_000
 PATH_CHARS = 500
+ATTACHMENTS = 10
 FILE_BYTES = 50 * 2**20
 
 # The longest message fits even if JSON spells each of its characters as an escaped surrogate pair.

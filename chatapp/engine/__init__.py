@@ -5,7 +5,15 @@ from chatapp.engine.citations import Passage
 from chatapp.engine.context import RunContext
 from chatapp.engine.council import Council
 from chatapp.engine.grounding import Found
-from chatapp.engine.messages import AssistantMessage, Decision, Image, Message, ToolMessage, UserMessage
+from chatapp.engine.messages import (
+    AssistantMessage,
+    Attachment,
+    Decision,
+    Image,
+    Message,
+    ToolMessage,
+    UserMessage,
+)
 from chatapp.engine.model import Model, ModelError, Parameters
 from chatapp.engine.team import Team
 from chatapp.engine.tool import Tool, ToolError, ToolResult, tool
@@ -13,6 +21,7 @@ from chatapp.engine.toolless import Toolless
 
 __all__ = [
     "AssistantMessage",
+    "Attachment",
     "ChatAgent",
     "Council",
     "Decision",

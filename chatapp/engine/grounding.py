@@ -10,6 +10,7 @@ from chatapp.engine.citations import Passage
 from chatapp.engine.context import RunContext
 from chatapp.engine.events import Deflected, MessageCompleted
 from chatapp.engine.job import Job
+from chatapp.engine.messages import UserMessage
 from chatapp.engine.model import Text
 from chatapp.engine.response import Response
 
@@ -42,12 +43,19 @@ Retriever = Callable[[Sequence[str], RunContext], Awaitable[Found]]
 
 async def ground(job: Job, retriever: Retriever, context_tokens: int, *, documents_only: bool) -> None:
     """Sets the job's passages or, if it may answer from nothing else and there are none, its answer."""
-    questions = [message.content for message in job.earlier if history.begins_turn(message)][-QUESTIONS:]
+    asked = [m for m in job.earlier if isinstance(m, UserMessage) and history.begins_turn(m)][-QUESTIONS:]
+    questions = [message.content for message in asked]
+    attached = asked[-1].attachments if asked else ()
     found = await retriever(questions, job.context)
-    if shown := job.retrieve(_fitting(found.passages, int(context_tokens * SHARE_OF_CONTEXT))):
+    matched = {passage.path for passage in found.passages}
+    groups = list(filter(None, [*(a.opening for a in attached if a.path not in matched), found.passages]))
+    room = int(context_tokens * SHARE_OF_CONTEXT) // max(len(groups), 1)
+    chosen = job.retrieve([passage for group in groups for passage in _fitting(group, room)])
+    # A council's member already has what the council found.
+    if shown := [passage for passage in chosen if passage.for_model() not in job.passages]:
         how = f"{_ONLY if documents_only else _FREE} {_CITE.format(number=shown[0].number)}"
         job.passages = f"{job.passages}\n\n{how}\n\n{citations.for_model(shown)}".strip()
-    elif documents_only and not (job.passages or job.calls):
+    elif documents_only and not (job.passages or job.calls or attached):
         _deflect(job, questions[-1], found)
 
 

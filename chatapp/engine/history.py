@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from chatapp.engine import tokens
+from chatapp.engine import attachments, tokens
 from chatapp.engine.messages import (
     CORRECTION,
     COUNCIL_RESULT,
@@ -33,7 +33,7 @@ def repair(messages: Sequence[Message]) -> History:
     history: History = []
     for index, step in enumerate(steps):
         if isinstance(step[0], UserMessage):
-            history.append(step[0])
+            history.append(attachments.spelt_out(step[0]))
             continue
         ends_turn = index + 1 < len(steps) and begins_turn(steps[index + 1][0])
         said = [m for m in step if isinstance(m, AssistantMessage) and _stands(m, ends_turn)]

@@ -5,10 +5,35 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 from uuid import UUID, uuid4
 
+from chatapp.engine.citations import Passage
+
 Phase = Literal["pre", "during", "post", "complete"]
 MessageStatus = Literal["queued", "streaming", "complete", "cancelled", "failed", "interrupted"]
 ToolStatus = Literal["waiting", "running", "success", "failed"]
 Source = Literal["agent", "team_leader", "team_member"]
+
+
+@dataclass(frozen=True)
+class Image:
+    media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
+    base64: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class Attachment:
+    """It has `text`, or an `image`, or the `path` of a document. With none, its image is left out."""
+
+    name: str
+    type: str = "file"
+    content_type: str = "text/plain"
+    text: str = ""
+    image: Image | None = None
+    path: str = ""
+    size: int = 0
+    error: str = ""
+    """Why the document could not be read."""
+    opening: tuple[Passage, ...] = ()
+    """The document's beginning, for a question that matches no part of it."""
 
 
 @dataclass(frozen=True)
@@ -17,6 +42,7 @@ class UserMessage:
     id: UUID = field(default_factory=uuid4)
     steered: bool = False
     """Whether it joined a turn under way, instead of beginning one."""
+    attachments: tuple[Attachment, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -32,12 +58,6 @@ class AssistantMessage:
     id: UUID = field(default_factory=uuid4)
     output: Any = None
     """The answer as JSON, if the agent has an output schema."""
-
-
-@dataclass(frozen=True)
-class Image:
-    media_type: Literal["image/png", "image/jpeg", "image/gif", "image/webp"]
-    base64: str
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from chatapp.engine.model import Reply, Request
 # English takes about 4 bytes a token, code and most other scripts nearer 3.
 BYTES_PER_TOKEN = 3.5
 _PER_MESSAGE = 5
+_PER_IMAGE = 1000
 
 
 def in_text(text: str) -> int:
@@ -29,6 +30,8 @@ def in_history(history: Iterable[UserMessage | Reply]) -> int:
     total = 0
     for item in history:
         total += _PER_MESSAGE + in_text(item.content)
+        if isinstance(item, UserMessage):
+            total += _PER_IMAGE * sum(each.image is not None for each in item.attachments)
         for call in item.calls if isinstance(item, Reply) else ():
             total += 3 * _PER_MESSAGE + in_text(call.name + jsontext.dump(call.arguments) + call.content)
     return total

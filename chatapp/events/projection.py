@@ -10,6 +10,7 @@ from chatapp.events.records import MessageRecord
 from chatapp.events.types import (
     ApprovalRequested,
     ApprovalResolved,
+    AttachmentsUpdated,
     Chunk,
     Entry,
     HistoryCompacted,
@@ -81,6 +82,8 @@ def apply(entry: Entry) -> None:
             )
         case SourcesRetrieved():
             statements.update(Conversation, entry.conversation_id, has_sources=True)
+        case AttachmentsUpdated():
+            statements.update(Message, event.message_id, attachments=_as_json(event.attachments))
         case RunDeflected():
             Gap.objects.create(
                 conversation_id=entry.conversation_id,
@@ -113,6 +116,7 @@ def _insert(entry: Entry, message: MessageRecord) -> None:
         source=message.source,
         member_name=message.member_name or "",
         content=message.content,
+        attachments=_as_json(message.attachments or None),
         tool_name=message.tool_name or "",
         tool_arguments=_as_json(message.tool_arguments),
         tool_status=message.tool_status or "",

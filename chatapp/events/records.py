@@ -41,6 +41,38 @@ class SourceRecord:
 
 
 @dataclass(frozen=True, kw_only=True)
+class AttachmentRecord:
+    id: UUID
+    name: str
+    type: str
+    content_type: str
+    size: int
+    delivery: Literal["text", "document", "image"] | None
+    """How the model gets it. For a text, that is decided when it is sent."""
+    path: str | None = None
+    error: str | None = None
+    """Why its document could not be read."""
+
+    @classmethod
+    def of(cls, row: models.Attachment) -> Self:
+        return cls(
+            id=row.id,
+            name=row.name,
+            type=row.type,
+            content_type=row.content_type,
+            size=row.size,
+            delivery="image"
+            if row.picture
+            else "document"
+            if row.path
+            else "text"
+            if row.message_id
+            else None,
+            path=f"{models.Collection.ATTACHMENTS}/{row.path}" if row.path else None,
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
 class MessageRecord:
     id: UUID
     role: Role
@@ -65,6 +97,12 @@ class MessageRecord:
     output: Any = None
     images: tuple[Image, ...] = ()
     citations: tuple[SourceRecord, ...] = ()
+    attachments: tuple[AttachmentRecord, ...] = ()
+
+    @property
+    def brings_documents(self) -> bool:
+        """Then it cannot join a run under way, whose tools and passages were chosen without them."""
+        return any(attachment.path for attachment in self.attachments)
 
     @classmethod
     def of(cls, row: Message) -> Self:
@@ -93,6 +131,7 @@ class MessageRecord:
             output=json.loads(row.output) if row.output else None,
             images=tuple(Image(**image) for image in json.loads(row.images)) if row.images else (),
             citations=_citations().validate_json(row.citations) if row.citations else (),
+            attachments=attachments_of(row),
         )
 
 
@@ -179,6 +218,15 @@ def origin_of(run: Run) -> Origin:
 @cache
 def _citations() -> TypeAdapter[tuple[SourceRecord, ...]]:
     return TypeAdapter(tuple[SourceRecord, ...])
+
+
+def attachments_of(row: Message) -> tuple[AttachmentRecord, ...]:
+    return _attachments().validate_json(row.attachments) if row.attachments else ()
+
+
+@cache
+def _attachments() -> TypeAdapter[tuple[AttachmentRecord, ...]]:
+    return TypeAdapter(tuple[AttachmentRecord, ...])
 
 
 def usage_of(run: Run) -> Usage:

@@ -12,9 +12,9 @@ from pydantic import Discriminator, TypeAdapter
 from chatapp.core import jsontext
 from chatapp.engine.messages import Image, Phase, Source, Summary
 from chatapp.engine.model import Usage
-from chatapp.events.records import EndStatus, MessageRecord, RunError, SourceRecord
+from chatapp.events.records import AttachmentRecord, EndStatus, MessageRecord, RunError, SourceRecord
 
-NoticeCode = Literal["retrying", "model_starting", "summarising"]
+NoticeCode = Literal["retrying", "model_starting", "summarising", "reading"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -159,6 +159,15 @@ class SourcesRetrieved(RunEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class AttachmentsUpdated(RunEvent):
+    """One of a message's documents could not be read, or has been after all."""
+
+    type: Literal["attachments_updated"] = "attachments_updated"
+    message_id: UUID
+    attachments: tuple[AttachmentRecord, ...]
+
+
+@dataclass(frozen=True, kw_only=True)
 class RunDeflected(RunEvent):
     type: Literal["run_deflected"] = "run_deflected"
     agent: str
@@ -206,6 +215,7 @@ Event = (
     | RunState
     | RunFallback
     | SourcesRetrieved
+    | AttachmentsUpdated
     | RunDeflected
     | RunFinished
     | HistoryCompacted

@@ -74,7 +74,7 @@ def add(collection: Collection, path: str, stream: files.Stream, *, bulk: bool =
         if not stored.size:
             raise Invalid("The file is empty.")
         with paced() if bulk else writing():
-            added = _enter(collection, path, stored, bulk)
+            added = enter(collection, path, stored, bulk=bulk)
         kept = added.changed
         return added
     except KeyboardInterrupt:  # It may have come just after the commit.
@@ -130,7 +130,8 @@ def lock(collection_id: UUID) -> None:
         raise NotFound(NO_SUCH_COLLECTION)
 
 
-def _enter(collection: Collection, path: str, stored: files.Stored, bulk: bool) -> Added:
+def enter(collection: Collection, path: str, stored: files.Stored, *, bulk: bool = False) -> Added:
+    """As `add`, for a file that is already stored. Call it in a transaction."""
     lock(collection.pk)
     old = collection.documents.filter(path=path).first()
     if old and old.sha256 == stored.sha256 and old.state != Document.State.FAILED:

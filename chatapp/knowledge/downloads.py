@@ -16,14 +16,17 @@ _HEADERS = {
 }
 
 
-def response(stored_name: str, filename: str) -> FileResponse:
-    """The caller has checked who may read it. Of a path in `filename`, the last part is used."""
+def response(stored_name: str, filename: str, *, picture_type: str = "") -> FileResponse:
+    """The caller has checked who may read it. Of a path in `filename`, the last part is used.
+
+    Only a raster picture that has been decoded has a `picture_type`, and is shown instead of saved.
+    """
     # Never the file's own type: a page of ours could then load it as a script or a style sheet.
     return _InBlocks(
         files.open(stored_name),
-        as_attachment=True,
+        as_attachment=not picture_type,
         filename=filename,
-        content_type="application/octet-stream",
+        content_type=picture_type or "application/octet-stream",
         headers=_HEADERS,
     )
 

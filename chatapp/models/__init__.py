@@ -2,6 +2,7 @@
 
 from chatapp.models.accounts import ApiToken, Group, Tenant, User
 from chatapp.models.agents import Agent, Membership
+from chatapp.models.attachments import Attachment
 from chatapp.models.conversations import Approval, Conversation, Event, Message, Run, Session
 from chatapp.models.embeddings import EmbeddingFault, EmbeddingModel, Vector
 from chatapp.models.knowledge import Chunk, Collection, Document, Leftover
@@ -15,6 +16,7 @@ __all__ = [
     "AllowedHost",
     "ApiToken",
     "Approval",
+    "Attachment",
     "ChatModel",
     "Chunk",
     "Collection",

@@ -202,6 +202,7 @@ class Message(models.Model):
     steered = models.BooleanField(default=False, help_text="A user's message that joined a run under way.")
     output = models.TextField(blank=True, help_text="As JSON: a structured answer, a ballot or a tally.")
     citations = models.TextField(blank=True, help_text="The sources that it cites, as JSON.")
+    attachments = models.TextField(blank=True, help_text="What a user's message came with, as JSON.")
     images = models.TextField(blank=True, help_text="A tool's, as JSON.")
     tool_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     # Text, because PostgreSQL's jsonb would reorder the keys and respell the numbers.

@@ -3,7 +3,7 @@
 from contextlib import suppress
 from functools import partial
 from typing import Any, Self
-from uuid import uuid4
+from uuid import UUID, uuid4
 
 from django.core.files.storage import default_storage
 from django.db import models, transaction
@@ -162,9 +162,14 @@ def _leave_nothing_behind(instance: Document, **_: Any) -> None:
     Collection.objects.filter(pk=instance.collection_id).update(version=F("version") + 1)
     Chunk.objects.filter(document=instance.pk).exclude(collection=None).update(collection=None)
     for file in Document.objects.filter(pk=instance.pk).values_list("file", flat=True):
-        Leftover.objects.create(document_id=instance.pk, file=file)
-        if file:
-            transaction.on_commit(partial(_delete_file, file))
+        leave_file(instance.pk, file)
+
+
+def leave_file(deleted_id: UUID, name: str) -> None:
+    """Have the file of a row that is being deleted go too, even if this process dies first."""
+    Leftover.objects.create(document_id=deleted_id, file=name)
+    if name:
+        transaction.on_commit(partial(_delete_file, name))
 
 
 def _delete_file(name: str) -> None:

@@ -85,6 +85,7 @@ class ChatModel(models.Model):
         help_text="In tokens. The oldest turns of a longer conversation are left out of the request.",
     )
     supports_tools = models.BooleanField("can call tools", default=True)
+    supports_images = models.BooleanField("can see images", default=False)
     input_price = models.DecimalField(
         max_digits=12,
         decimal_places=4,

@@ -5,6 +5,7 @@ import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, nullcontext
+from contextvars import ContextVar
 from functools import partial
 from typing import ParamSpec, TypeVar
 
@@ -16,6 +17,8 @@ T = TypeVar("T")
 # Channels would run every consumer's queries on one thread, where one slow query delays all.
 _threads = ThreadPoolExecutor(6, thread_name_prefix="database")
 _sqlite_writer = threading.RLock()
+request_place: ContextVar[threading.Semaphore | None] = ContextVar("request_place", default=None)
+"""What the current request holds of Django's share of the pool."""
 
 
 async def borrow(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -34,6 +37,20 @@ def _work_and_give_back(work: Callable[[], T]) -> T:
         # An idle SQLite connection holds no lock, and opening one costs more than most queries.
         if connection.vendor != "sqlite":
             connection.close()
+
+
+@contextmanager
+def disconnected() -> Iterator[None]:
+    """For slow work in a view: others have its connection, and its place, meanwhile."""
+    if connection.in_atomic_block or (place := request_place.get()) is None:
+        yield
+        return
+    connection.close()
+    place.release()
+    try:
+        yield
+    finally:
+        place.acquire()
 
 
 @contextmanager

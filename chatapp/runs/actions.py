@@ -1,5 +1,6 @@
 """What a person or a program can ask of runs. Every door calls these, and none adds a rule."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import UUID, uuid4
@@ -9,6 +10,7 @@ from django.db.models import Q, Sum
 from django.db.models.functions import Length
 from django.utils import timezone
 
+from chatapp.agents import audience, defaults
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries
 from chatapp.conversations.actions import Changes
@@ -17,9 +19,10 @@ from chatapp.core.errors import ChatError, Invalid, NotFound, RateLimited, TooLa
 from chatapp.core.text import clean, shorten
 from chatapp.events import log
 from chatapp.events.hub import hub
-from chatapp.events.records import MessageRecord
+from chatapp.events.records import AttachmentRecord, MessageRecord
 from chatapp.events.types import MessageComplete, MessageQueued, RunQueued
-from chatapp.models import Conversation, Run, User, encryption
+from chatapp.knowledge.attachments import sending
+from chatapp.models import Attachment, Conversation, Run, User, encryption
 from chatapp.models.transactions import writing
 from chatapp.runs import dispatch, ending, steering
 from chatapp.tools import catalogue
@@ -33,6 +36,7 @@ class Question:
     """`agent`, `model` and `instructions` become the conversation's, and stay for later messages."""
 
     content: str
+    attachments: Sequence[sending.Given] = ()
     conversation_id: str | UUID | None = None
     client_id: str | None = None
     agent: str | None = None
@@ -65,8 +69,8 @@ def send(user: User, question: Question) -> Receipt:
     """Store a message and the run that will answer it. A repeated `client_id` gets the first receipt."""
     question = _checked(question)
     try:
-        with writing():
-            return _store(user, question)
+        with sending.prepared(user, question.attachments) as ready, writing():
+            return _store(user, question, ready)
     except (IntegrityError, ChatError):
         # The database refuses a repeat. It is no error either if something else now refuses it first.
         if receipt := _sent_before(user, question):
@@ -90,6 +94,8 @@ def steer(user: User, run_id: str | UUID) -> str:
     with writing():
         conversation, run = _lock_run(user, run_id)
         if run.question.status == "queued" and not run.steering:
+            if MessageRecord.of(run.question).brings_documents:
+                raise Invalid("A message with a large attachment cannot join a run. It waits its turn.")
             steering.ask(conversation, run)
         return run.status
 
@@ -135,7 +141,7 @@ def delete_conversation(conversation_id: UUID) -> None:
 def _checked(question: Question) -> Question:
     if (length := len(question.content)) > limits.MESSAGE_CHARS:
         raise TooLarge(f"A message holds up to {limits.MESSAGE_CHARS:,} characters, and this has {length:,}.")
-    if not question.content.strip():
+    if not (question.content.strip() or question.attachments):
         raise Invalid("content: the message is empty.")
     if len(question.client_id or "") > limits.NAME_CHARS:
         raise Invalid(f"client_id: holds up to {limits.NAME_CHARS} characters.")
@@ -157,14 +163,16 @@ def _sent_before(user: User, question: Question) -> Receipt | None:
     return Receipt.of(run) if run else None
 
 
-def _store(user: User, question: Question) -> Receipt:
-    title = shorten(question.content, _TITLE_CHARS)
+def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) -> Receipt:
+    wanted = question.conversation_id
+    conversation = None if wanted is None else queries.find(user, wanted, lock=True)
+    attached = sending.take(user, ready) if ready else []
+    title = shorten(question.content.strip() or ", ".join(each.name for each in attached), _TITLE_CHARS)
     changes = Changes(agent=question.agent, model=question.model, instructions=question.instructions)
-    if question.conversation_id is None:
+    if conversation is None:
         conversation = conversations.create(user, replace(changes, title=title), is_eval=question.is_eval)
         changed, unfinished = [], 0
     else:
-        conversation = queries.find(user, question.conversation_id, lock=True)
         changes = replace(changes, title=conversation.title or title, archived=False)
         changed = conversations.apply(conversation, changes)
         unfinished = conversation.runs.unfinished().count()
@@ -186,13 +194,21 @@ def _store(user: User, question: Question) -> Receipt:
         run_id=run.id,
         previous_id=None if unfinished else conversation.head_id,
         created_at=timezone.now(),
+        attachments=_attach(attached, conversation, run.question_id) if attached else (),
     )
     announcement = MessageQueued if unfinished else MessageComplete
     log.record(conversation, announcement(run_id=run.id, message=message))
-    if unfinished and question.steer:
+    if unfinished and question.steer and not message.brings_documents:
         steering.ask(conversation, run)
     conversations.save(conversation, changed)
     return Receipt.of(run)
+
+
+def _attach(
+    rows: Sequence[Attachment], conversation: Conversation, message_id: UUID
+) -> tuple[AttachmentRecord, ...]:
+    agent = conversation.agent or defaults.assistant(conversation.tenant_id)
+    return sending.attach(rows, conversation, message_id, audience.of(agent, conversation.model_id))
 
 
 def _check_room_to_wait(conversation: Conversation, unfinished: int, question: Question) -> None:

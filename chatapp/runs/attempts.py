@@ -11,10 +11,11 @@ from chatapp.engine import Decision, ToolMessage, UserMessage, events
 from chatapp.engine.job import Job
 from chatapp.events.journal import Journal, Writer
 from chatapp.events.records import RunError
+from chatapp.knowledge.attachments import reading
 from chatapp.models import encryption
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel, Standby
-from chatapp.runs import approvals, claims, steering
+from chatapp.runs import approvals, attached, claims, steering
 from chatapp.runs.failures import explain
 from chatapp.runs.recorder import Recorder
 
@@ -27,6 +28,7 @@ class Work:
         self.task = asyncio.create_task(self._attempt(builtin))
         self.writer = Writer(journal, claim.attempt, on_lost=self.task.cancel)
         self._claim = claim
+        self._sees = False
         self._recorders: dict[Job, Recorder] = {}
         self._verdicts = claim.verdicts
         self._undecided: dict[UUID, asyncio.Future[Decision]] = {}
@@ -70,7 +72,10 @@ class Work:
             return ()
         self._may_be_steered = False
         await self.writer.committed()
-        return await borrow(steering.take, self._claim.attempt)
+        taken = await borrow(steering.take, self._claim.attempt)
+        records = {message.id: message.attachments for message in taken if message.attachments}
+        loaded = await borrow(reading.load, records, sees=self._sees) if records else {}
+        return [UserMessage(each.content, each.id, True, loaded.get(each.id, ())) for each in taken]
 
     async def _attempt(self, builtin: BuiltinModel) -> None:
         listening = asyncio.create_task(self._listen())
@@ -86,11 +91,15 @@ class Work:
     async def _work(self, builtin: BuiltinModel) -> None:
         claim, standby = self._claim, Standby(builtin)
         assembly = Assembly(standby, claim.model if claim.model_was_chosen else None, claim.context)
+        records = await attached.ready(claim, self.writer)  # First: a document brings the agent its tools.
         agent = await borrow(assembly.build, claim.agent, claim.model, claim.instructions)
+        self._sees = assembly.sees
         headers = json.loads(encryption.decrypt(claim.encrypted_mcp_headers) or "{}")
         job = agent.job(self, claim.earlier, replace(claim.context, mcp_headers=headers))
         job.summary, job.progress, job.no_tools = claim.summary, claim.progress, claim.no_tools
         job.retrieved = claim.sources.retrieved
+        if records:
+            await attached.give(job, records, sees=self._sees)
         if assembly.speaks_with_builtin:
             await self._wait_for(builtin, standby, job)
         await agent.run(job)

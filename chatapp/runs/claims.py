@@ -14,8 +14,9 @@ from chatapp.engine.job import Progress
 from chatapp.engine.messages import Summary
 from chatapp.events import log, statements
 from chatapp.events.journal import Attempt
-from chatapp.events.records import MessageRecord, RunError, origin_of, usage_of
+from chatapp.events.records import MessageRecord, Origin, RunError, attachments_of, origin_of, usage_of
 from chatapp.events.types import MessageComplete, RunStarted, RunState
+from chatapp.knowledge.attachments.reading import Attached
 from chatapp.models import Agent, ChatModel, Conversation, Message, Run, Session
 from chatapp.models.transactions import writing
 from chatapp.runs import approvals, ending, leases
@@ -27,6 +28,7 @@ MOST_CRASHES = 3
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     attempt: Attempt
+    origin: Origin
     context: engine.RunContext
     encrypted_mcp_headers: str
     agent: Agent
@@ -39,6 +41,7 @@ class Claim:
     earlier: list[engine.Message]
     progress: Progress
     """What earlier attempts at this run have stored."""
+    attached: Attached
     sources: TurnSources
     verdicts: approvals.Verdicts
     others_wait: bool
@@ -103,7 +106,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
     )
     earlier: list[engine.Message] = []
     progress = Progress(run.id, usage=usage_of(run))
-    for row in sessions.history(session, head_id, chat_models.context_tokens(model)):
+    for row in (rows := sessions.history(session, head_id, chat_models.context_tokens(model))):
         if row.run_id == run.id and row.id != run.question_id:
             progress.messages[row.id] = sessions.for_engine(row)
         else:
@@ -113,6 +116,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
     decided = approvals.unheeded(conversation.id) if resumed else {}
     return Claim(
         attempt=Attempt(conversation.id, run.id, run.attempt + 1),
+        origin=origin_of(run),
         context=_context(conversation, run, session),
         encrypted_mcp_headers=run.encrypted_mcp_headers,
         agent=agent,
@@ -123,6 +127,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
         summary=sessions.summary_of(session),
         earlier=earlier,
         progress=progress,
+        attached={row.id: attachments_of(row) for row in rows if row.attachments},
         sources=TurnSources.load(conversation, run.question_id),
         verdicts=approvals.Verdicts(conversation.always_approved, decided),
         others_wait=others_wait,

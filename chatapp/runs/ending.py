@@ -8,6 +8,7 @@ from chatapp.engine.model import Usage
 from chatapp.events import log, replay, sources, statements
 from chatapp.events.records import MessageRecord, RunError, origin_of, usage_of
 from chatapp.events.types import MessageComplete, RunFinished, RunNotice, ToolCompleted
+from chatapp.knowledge.attachments import sending
 from chatapp.models import Conversation, Message, Run
 from chatapp.runs import approvals, dispatch
 
@@ -25,6 +26,8 @@ def end(conversation: Conversation, root: Run, error: RunError | None = None) ->
     for run in _tree(root):
         for row in run.messages.filter(status__in=["queued", "streaming"]).order_by("seq"):
             log.record(conversation, _abandoned(run, row))
+            if row.attachments:
+                sending.release(row.id)
         log.record(
             conversation, RunFinished(**origin_of(run), status=status, error=error, usage=usage_of(run))
         )

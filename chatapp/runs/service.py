@@ -12,6 +12,7 @@ from chatapp.events import pruning
 from chatapp.events.hub import hub
 from chatapp.events.journal import Journal
 from chatapp.knowledge import fulltext
+from chatapp.knowledge.attachments import uploads
 from chatapp.knowledge.ingest import supervisor
 from chatapp.models import Agent
 from chatapp.models.transactions import borrow
@@ -89,7 +90,8 @@ async def _prune_now_and_then() -> None:
     while True:
         try:
             await borrow(pruning.prune)
+            await borrow(uploads.remove_stale)
             await borrow(fulltext.compact)
         except Exception:
-            logger.exception("The log or the index could not be pruned")
+            logger.exception("The log, the uploads or the index could not be pruned")
         await asyncio.sleep(PRUNE_SECONDS)

@@ -4,7 +4,6 @@ from contextlib import suppress
 from dataclasses import replace
 
 from chatapp.core.errors import NotFound
-from chatapp.engine import UserMessage
 from chatapp.engine.model import Usage
 from chatapp.events import log
 from chatapp.events.journal import Attempt
@@ -21,12 +20,12 @@ def ask(conversation: Conversation, run: Run) -> None:
     dispatch.notify(conversation.id)
 
 
-def take(attempt: Attempt) -> list[UserMessage]:
+def take(attempt: Attempt) -> list[MessageRecord]:
     """Make each such message part of the attempt's run. Its own run has nothing left to do."""
     offered = Run.objects.unfinished().filter(
         conversation=attempt.conversation_id, steering=True, status=Run.Status.QUEUED
     )
-    taken: list[UserMessage] = []
+    taken: list[MessageRecord] = []
     if not offered.exists():
         return taken
     with suppress(NotFound), writing():
@@ -46,5 +45,5 @@ def take(attempt: Attempt) -> list[UserMessage]:
                 MessageComplete(run_id=run.id, message=message),
                 RunFinished(run_id=run.id, status="completed", usage=Usage()),
             )
-            taken.append(UserMessage(message.content, message.id, steered=True))
+            taken.append(message)
     return taken

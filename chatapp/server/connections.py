@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 
 from chatapp.api import responses
 from chatapp.core.errors import Unavailable
+from chatapp.models.transactions import request_place
 from chatapp.web.middleware import View
 
 # What the pool has left when each of `borrow`'s threads, and the journal's, holds a connection.
@@ -26,9 +27,11 @@ def share_of_the_pool(get_response: View) -> View:
             if request.path_info.startswith("/api/"):
                 return responses.failure(_BUSY)
             return HttpResponse(_BUSY.message, content_type="text/plain", status=_BUSY.http_status)
+        held = request_place.set(places)
         try:
             return get_response(request)
         finally:
+            request_place.reset(held)
             try:
                 # Django would keep it until the client has read the body, however slowly.
                 if not connection.in_atomic_block:

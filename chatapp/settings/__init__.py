@@ -21,6 +21,7 @@ MODEL_BASE_URL = _endpoint.geturl().rstrip("/") if _endpoint else ""
 MODEL_NAME = environment.text("CHATAPP_MODEL")
 MODEL_API_KEY = environment.text("CHATAPP_MODEL_API_KEY")
 MODEL_CONTEXT_TOKENS = environment.number("CHATAPP_MODEL_CONTEXT")
+MODEL_SEES = environment.flag("CHATAPP_MODEL_IMAGES")
 MODEL_SILENCE_SECONDS = environment.number("CHATAPP_MODEL_TIMEOUT") or 120
 LOCAL_MODEL = environment.text("CHATAPP_LOCAL_MODEL")
 TOOL_MODULES = environment.text("CHATAPP_TOOL_MODULES").replace(",", " ").split()

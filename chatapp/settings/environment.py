@@ -26,6 +26,12 @@ def number(name: str) -> int | None:
     return int(value)
 
 
+def flag(name: str) -> bool:
+    if (value := text(name).lower()) not in ("", "true", "false", "1", "0", "yes", "no"):
+        raise ImproperlyConfigured(f"{name} must be true or false, not {value!r}.")
+    return value in ("true", "1", "yes")
+
+
 def url(name: str, *schemes: str) -> SplitResult | None:
     if not (value := text(name)):
         return None

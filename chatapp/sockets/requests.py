@@ -9,6 +9,7 @@ from chatapp.core import limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import shorten
 from chatapp.core.validation import describe
+from chatapp.knowledge.attachments import sending, uploads
 from chatapp.models import User
 from chatapp.runs import approvals
 from chatapp.runs.actions import Question
@@ -31,8 +32,38 @@ class RunOptions(Request):
     mcp_headers: Annotated[dict[str, Any] | None, Field(repr=False)] = None
 
 
-class NewMessage(RunOptions):
+class _Upload(Request):
+    id: str
+
+
+class _Text(Request):
     content: str
+    type: str | None = None
+    attachment_type: str | None = None
+    content_type: str | None = None
+    name: str | None = None
+
+    def inline(self) -> sending.Inline:
+        if len({self.type, self.attachment_type} - {None}) > 1:
+            raise Invalid("type and attachment_type are the same field. Give one.")
+        fields = self.model_dump(exclude_none=True)
+        return sending.Inline(**{name.removeprefix("attachment_"): value for name, value in fields.items()})
+
+
+def _attachment(position: int, given: object) -> sending.Given:
+    with uploads.naming(f"attachments.{position}"):
+        if isinstance(given, str):
+            return given
+        if not isinstance(given, dict):
+            raise Invalid("give an upload's id, or an object with type, content and content_type.")
+        try:
+            return _Upload.model_validate(given).id if "id" in given else _Text.model_validate(given).inline()
+        except ValidationError as error:
+            raise Invalid(describe(error)) from None
+
+
+class NewMessage(RunOptions):
+    content: str = ""
     agent: str | None = None
     client_id: str | None = None
     no_tools: bool | None = None
@@ -43,11 +74,12 @@ class NewMessage(RunOptions):
     steer: bool | None = None
 
     def question(self, conversation_id: str | UUID | None, *, is_eval: bool = False) -> Question:
-        for field in ("attachments", "tools"):
-            if getattr(self, field):
-                raise Invalid(f"{field}: not supported in this version.")
+        if self.tools:
+            raise Invalid("tools: not supported in this version.")
+        sending.check_count(len(given := self.attachments or []))
         return Question(
             content=self.content,
+            attachments=[_attachment(position, each) for position, each in enumerate(given)],
             conversation_id=conversation_id,
             client_id=self.client_id,
             agent=self.agent,

@@ -9,7 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 
-from chatapp.agents import chat_models, readiness
+from chatapp.agents import audience, chat_models, readiness
 from chatapp.agents import queries as agents
 from chatapp.conversations import queries, snapshots
 from chatapp.core.errors import Invalid, RateLimited, TooLarge
@@ -101,8 +101,13 @@ def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
 
 
 def _model(request: Visit, agent: Agent, conversation: Conversation | None) -> dict[str, Any]:
-    chosen = (conversation.model_id if conversation else None) or agent.model_id
-    answering = chat_models.resolve(request.user.tenant_id, chosen)
+    chosen_id = conversation.model_id if conversation else None
+    answering = chat_models.resolve(request.user.tenant_id, chosen_id or agent.model_id)
+    sees = (
+        audience.of(agent, chosen_id).sees
+        if agent.kind == Agent.Kind.COUNCIL
+        else chat_models.sees(answering)
+    )
     is_off = settings.LOCAL_MODEL == "off"
     builtin = None
     if answering.provider.kind == Provider.Kind.BUILT_IN:
@@ -111,9 +116,10 @@ def _model(request: Visit, agent: Agent, conversation: Conversation | None) -> d
         "agent": agent,
         "conversation_id": conversation.id if conversation else "",
         "model": answering,
+        "sees": sees,
         "builtin": builtin,
         "builtin_is_off": is_off,
-        "model_digest": sha256(ascii((agent.name, answering.name, builtin)).encode()).hexdigest()[:16],
+        "model_digest": sha256(ascii((agent.name, answering.name, sees, builtin)).encode()).hexdigest()[:16],
         "is_staff": request.user.is_staff,
     }
 

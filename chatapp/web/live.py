@@ -109,6 +109,9 @@ class LivePage:
             case types.SourcesRetrieved():
                 sources = self._answers[event.run_id].sources
                 sources[:] = sorted([*sources, *event.sources], key=lambda source: source.number)
+            case types.AttachmentsUpdated():
+                shown = self._render("attached", id=event.message_id, attachments=event.attachments)
+                yield swaps.replace(f"m-{event.message_id}-attached", shown)
             case types.RunDeflected():
                 pass  # The answer that follows says so.
             case types.RunFinished():

@@ -6,7 +6,7 @@ _BLANK = (
     dict.fromkeys(
         ["phase", "tool_name", "tool_execution_id", "tool_arguments", "tool_status", "duration_ms", "output"]
     )
-    | {"steered": False, "images": [], "citations": []}
+    | {"steered": False, "images": [], "citations": [], "attachments": []}
     | {"content": "", "thinking": "", "truncated": False, "status": "streaming"}
 )
 
@@ -114,6 +114,11 @@ class Replica:
         order = [message["id"] for message in self.state["messages"]]
         self.state["sources"] += event["sources"]
         self.state["sources"].sort(key=lambda source: (order.index(source["question_id"]), source["number"]))
+
+    def _attachments_updated(self, event):
+        for message in self.state["messages"]:
+            if message["id"] == event["message_id"]:
+                message["attachments"] = event["attachments"]
 
     def _run_deflected(self, event):
         pass

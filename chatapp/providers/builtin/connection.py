@@ -28,7 +28,7 @@ class Connection:
             silence_seconds=SILENCE_SECONDS,
             keep_alive=False,  # llama.cpp now and then drops a connection that is reused after a stream.
         )
-        self._model = OpenAIModel(endpoint, self.name, self.context_tokens)
+        self._model = OpenAIModel(endpoint, self.name, self.context_tokens, sees=False)
 
     def stream(self, request: Request) -> AsyncGenerator[Output, None]:
         if request.tools and not self.supports_tools:

@@ -6,7 +6,7 @@ from contextlib import aclosing
 from chatapp.engine.model import Model, ModelError, Output, Request
 from chatapp.providers.builtin.supervisor import BuiltinModel
 
-_SMALLEST_CONTEXT = 4096
+SMALLEST_CONTEXT = 4096
 
 
 class Standby:
@@ -19,7 +19,7 @@ class Standby:
 
     @property
     def context_tokens(self) -> int:
-        return self._model.context_tokens if self._model else _SMALLEST_CONTEXT
+        return self._model.context_tokens if self._model else SMALLEST_CONTEXT
 
     async def wait(self) -> None:
         """A failure to start is kept for each request, where it fails one member or brings in a fallback."""

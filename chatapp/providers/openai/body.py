@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from chatapp.core import jsontext
+from chatapp.engine import attachments
 from chatapp.engine.messages import ToolMessage, UserMessage
 from chatapp.engine.model import Reply, Request, ToolSpec
 from chatapp.providers.openai.dialects import Dialect
@@ -16,7 +17,7 @@ _ID_LENGTH = 9  # Mistral takes no other.
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
 
-def request_body(model: str, request: Request, dialect: Dialect) -> bytes:
+def request_body(model: str, request: Request, dialect: Dialect, *, sees: bool = True) -> bytes:
     parameters = request.parameters
     defaults: dict[str, Any] = {
         "temperature": parameters.temperature,
@@ -30,7 +31,7 @@ def request_body(model: str, request: Request, dialect: Dialect) -> bytes:
     for key in defaults:
         if body[key] is None:  # So a null in `extra` takes out a key that some server refuses.
             del body[key]
-    body.update(model=model, messages=list(_messages(request, dialect)), stream=True)
+    body.update(model=model, messages=list(_messages(request, dialect, sees)), stream=True)
     if request.tools:
         body["tools"] = [_tool(tool) for tool in request.tools]
     else:
@@ -45,7 +46,7 @@ def _tool(tool: ToolSpec) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _messages(request: Request, dialect: Dialect) -> Iterator[dict[str, Any]]:
+def _messages(request: Request, dialect: Dialect, sees: bool) -> Iterator[dict[str, Any]]:
     if request.instructions.strip():
         yield {"role": "system", "content": request.instructions}
     after_tool = False
@@ -54,12 +55,18 @@ def _messages(request: Request, dialect: Dialect) -> Iterator[dict[str, Any]]:
             case UserMessage():
                 if after_tool and not dialect.user_after_tool:
                     yield {"role": "assistant", "content": "(Stopped before answering.)"}
-                yield {"role": "user", "content": item.content}
+                yield {"role": "user", "content": _parts(item) if sees else attachments.unseen(item)}
             case Reply():
                 yield _reply(item, dialect)
                 for call in item.calls:
                     yield {"role": "tool", "tool_call_id": _wire_id(call), "content": call.content}
         after_tool = isinstance(item, Reply) and bool(item.calls)
+
+
+def _parts(message: UserMessage) -> str | list[dict[str, Any]]:
+    urls = [f"data:{a.image.media_type};base64,{a.image.base64}" for a in message.attachments if a.image]
+    images = [{"type": "image_url", "image_url": {"url": url}} for url in urls]
+    return [{"type": "text", "text": message.content}, *images] if images else message.content
 
 
 def _reply(reply: Reply, dialect: Dialect) -> dict[str, Any]:

@@ -21,9 +21,12 @@ class OpenAIModel:
     endpoint: Endpoint
     name: str
     context_tokens: int = 128_000
+    sees: bool = True
+    """If not, it is told in words of each image that is left out."""
 
     async def stream(self, request: Request) -> AsyncGenerator[Output, None]:
-        body = request_body(self.name, request, dialect_of(self.endpoint.completions_url().raw_host or ""))
+        dialect = dialect_of(self.endpoint.completions_url().raw_host or "")
+        body = request_body(self.name, request, dialect, sees=self.sees)
         reader, assembly = ChunkReader(), Assembly()
         answering = False
         failure: ModelError | None = None

@@ -1,5 +1,6 @@
 // The box that the user types in. What is in it survives a reload, and comes back if it is refused.
 
+import * as tray from "./attachments.js";
 import { draftOf } from "./draft.js";
 import { post, recall } from "./outbox.js";
 import { toLatest, turnPage } from "./scroll.js";
@@ -11,37 +12,45 @@ const MOST_UTF16_UNITS = 2_000_000;
 
 const form = document.getElementById("composer");
 const { content: box, agent } = form.elements;
+const blind = document.getElementById("blind");
 const touch = matchMedia("(pointer: coarse)");
 let draft = draftOf(chat.dataset.conversation);
+let attachedDraft = draftOf(chat.dataset.conversation, "attached");
 // What the new chat's draft held before a deleted conversation's text joined it.
 let earlier = "";
 
 const joined = (...texts) => texts.filter(Boolean).join("\n\n");
+const itemsOf = (stored) => JSON.parse(stored.read() || "[]");
 
 // On a touch screen that would raise the keyboard over the answer.
 export const focusComposer = () => touch.matches || box.focus();
 
 function changed() {
   draft.write(joined(box.value, earlier));
+  const attached = tray.attached();
+  attachedDraft.write(attached.length ? JSON.stringify(attached) : "");
   if (CSS.supports("field-sizing", "content")) return;
   box.style.height = "auto";
   box.style.height = `${box.scrollHeight}px`;
 }
 
-export function giveBack(text) {
+export function giveBack(text, attached = [], refusal) {
+  tray.restore(attached, refusal);
   box.value = joined(text, box.value);
   changed();
 }
 
-function switchDraft(next) {
+function switchDraft(conversation) {
   draft.write("");
-  draft = next;
+  attachedDraft.write("");
+  draft = draftOf(conversation);
+  attachedDraft = draftOf(conversation, "attached");
   changed();
 }
 
-function send(text) {
+function send(text, attached = []) {
   toast("");
-  post(text, agent.value);
+  post(text, agent.value, attached);
   toLatest();
 }
 
@@ -49,8 +58,12 @@ form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (isDeleted()) return;
   if (box.value.length > MOST_UTF16_UNITS) return toast("A message holds up to 1,000,000 characters.");
-  if (box.value.trim()) {
-    send(box.value);
+  const obstacle = tray.obstacle();
+  if (obstacle) toast(obstacle);
+  else if (tray.isUploading()) form.classList.add("waiting");
+  else if (!blind.offsetParent && (box.value.trim() || tray.attached().length)) {
+    send(box.value, tray.attached());
+    tray.clear();
     box.value = "";
     changed();
   }
@@ -69,7 +82,27 @@ box.addEventListener("keydown", (event) => {
   event.preventDefault();
 });
 
-box.addEventListener("input", changed);
+// Whoever goes on writing no longer wants it sent as soon as the uploads end.
+function edited() {
+  form.classList.remove("waiting");
+  changed();
+}
+
+box.addEventListener("input", edited);
+
+chat.addEventListener("chat:attached", () => {
+  changed();
+  if (tray.isUploading() || !form.classList.contains("waiting")) return;
+  form.classList.remove("waiting");
+  form.requestSubmit();
+});
+chat.addEventListener("chat:detached", () => {
+  edited();
+  focusComposer();
+});
+chat.addEventListener("chat:unpasted", ({ detail }) => {
+  box.setRangeText(detail, box.selectionStart, box.selectionStart, "end");
+});
 
 chat.addEventListener("click", ({ target }) => {
   const example = target.closest("[data-example]");
@@ -79,19 +112,21 @@ chat.addEventListener("click", ({ target }) => {
 });
 
 chat.addEventListener("chat:refused", ({ detail }) => {
-  giveBack(detail.content);
+  giveBack(detail.content, detail.attached, detail.reason);
   toast(detail.reason);
 });
-chat.addEventListener("chat:moved", () => switchDraft(draftOf(chat.dataset.conversation)));
+chat.addEventListener("chat:moved", () => switchDraft(chat.dataset.conversation));
 chat.addEventListener("chat:deleted", () => {
-  const next = draftOf("");
-  earlier = next.read();
-  box.value = joined(...recall(), box.value);
+  earlier = draftOf("").read();
+  const unsent = recall();
+  box.value = joined(...unsent.map(({ content }) => content), box.value);
+  tray.restore([...unsent.flatMap(({ attached }) => attached ?? []), ...itemsOf(draftOf("", "attached"))]);
   form.querySelector(".send").disabled = true;
-  switchDraft(next);
+  switchDraft("");
 });
 // The tab's own copy goes with the tab, and another tab may have written over the browser's.
 addEventListener("pagehide", changed);
 
 box.value ||= draft.read();
+tray.restore(itemsOf(attachedDraft));
 changed();

@@ -2,8 +2,8 @@
 
 import { inBrowser, inTab } from "./storage.js";
 
-export function draftOf(conversation) {
-  const key = `${conversation || "new"}:draft`;
+export function draftOf(conversation, part = "draft") {
+  const key = `${conversation || "new"}:${part}`;
   let text = inTab.read(key) ?? inBrowser.read(key) ?? "";
   return {
     read: () => text,

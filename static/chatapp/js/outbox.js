@@ -1,6 +1,7 @@
 // Messages on their way. Each stays in the browser, even if the tab closes, until the server has stored or
 // refused it. Sending one again, from any tab, is harmless: the server knows it by its client id.
 
+import { chipFor } from "./attachments.js";
 import { chat, isOpen, request } from "./socket.js";
 import { inBrowser } from "./storage.js";
 
@@ -22,11 +23,12 @@ function leftOver() {
   return chat.dataset.conversation ? here : here.filter(({ first }) => first === here[0].first);
 }
 
-export function post(content, agent) {
+export function post(content, agent, attached) {
   const client_id = [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
   const message = {
     content,
     agent,
+    attached,
     client_id,
     conversation: chat.dataset.conversation,
     first: messages[0]?.first ?? client_id,
@@ -38,30 +40,34 @@ export function post(content, agent) {
   flush();
 }
 
-/** Empties the outbox, and returns the texts that were in it. */
+/** Empties the outbox, and returns the messages that were in it. */
 export function recall() {
   messages.forEach(forget);
   element.replaceChildren();
-  return messages.splice(0).map(({ content }) => content);
+  return messages.splice(0);
 }
 
-function show({ content }) {
-  const bubble = template.content.cloneNode(true);
-  bubble.querySelector(".bubble").textContent = content;
-  element.append(bubble);
+function show({ content, attached = [] }) {
+  const pending = template.content.cloneNode(true);
+  const bubble = pending.querySelector(".bubble");
+  bubble.firstChild.append(...attached.map(chipFor));
+  bubble.append(content);
+  bubble.classList.toggle("bare", !content);
+  element.append(pending);
 }
 
 async function flush() {
   if (sending) return;
   sending = true;
   while (messages.length && isOpen()) {
-    const { content, agent, client_id, conversation } = messages[0];
-    const reply = await request({ type: "send", conversation_id: conversation || null, content, agent, client_id });
+    const { content, agent, client_id, conversation, attached = [] } = messages[0];
+    const attachments = attached.map(({ id }) => id);
+    const reply = await request({ type: "send", conversation_id: conversation || null, content, agent, client_id, attachments });
     const recalled = !messages.length;
     if (!reply || recalled) break;
     forget(messages.shift());
     element.firstElementChild.remove();
-    if (reply.type === "error") announce("chat:refused", { content, reason: reply.message });
+    if (reply.type === "error") announce("chat:refused", { content, attached, reason: reply.message });
     else if (!conversation) moveTo(reply.conversation_id);
   }
   sending = false;
