@@ -61,9 +61,7 @@ export function chipFor({ id, name, size, delivery, error, upload }) {
 function show(item) {
   const chip = chipFor(item);
   chip.querySelector(".remove").onclick = () => remove(item);
-  const asText = chip.querySelector(".link");
-  asText.hidden = !item.pasted || item.error;
-  asText.onclick = () => putBack(item);
+  if (item.pasted && !item.error) Object.assign(chip.querySelector(".link"), { hidden: false, onclick: () => putBack(item) });
   if (chips.has(item)) chips.get(item).replaceWith(chip);
   else tray.append(chip);
   chips.set(item, chip);
