@@ -93,14 +93,14 @@ async def test_a_follow_up_is_searched_with_its_context(handbook, socket, model)
 
 @pytest.fixture
 def nothing_is_held(handbook):
-    """Gets the whole database for a moment, which a background query delays and a held connection prevents."""
+    """Takes the whole database for a moment: a background query delays that, a held connection prevents it."""
     connection.close()
     name, pool = connection.settings_dict["NAME"], getattr(connection, "pool", None)
 
     def check():
         with ExitStack() as stack:
             if pool:
-                return all([stack.enter_context(pool.connection(timeout=20)) for _ in range(pool.max_size)])
+                return all(stack.enter_context(pool.connection(timeout=20)) for _ in range(pool.max_size))
             alone = stack.enter_context(closing(sqlite3.connect(name, timeout=20)))
             return alone.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()[0] == 0
 
