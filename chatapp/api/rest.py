@@ -15,7 +15,17 @@ from ninja.errors import HttpError, ValidationError
 from ninja.parser import Parser
 
 from chatapp.accounts import tokens
-from chatapp.api import attachments, context, credentials, documents, responses, routes
+from chatapp.api import (
+    attachments,
+    branches,
+    context,
+    credentials,
+    documents,
+    finding,
+    porting,
+    responses,
+    routes,
+)
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid, NotFound, TooLarge
 from chatapp.core.text import shorten
@@ -75,9 +85,8 @@ def _no_such_route(request: HttpRequest) -> HttpResponse:
 api = NinjaAPI(title="chatapp", version="1", auth=_authenticate, parser=_Json(), openapi_url=None)
 for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
-api.add_router("", routes.router)
-api.add_router("", documents.router)
-api.add_router("", attachments.router)
+for _part in (routes, attachments, branches, documents, finding, porting):
+    api.add_router("", _part.router)
 
 _urls = api.urls
 for _route in _urls[0]:

@@ -1,7 +1,19 @@
 from allauth.account import views as allauth
 from django.urls import path
 
-from chatapp.web import accounts, attachments, chat, collections, documents, shelf, sidebar, sources
+from chatapp.web import (
+    accounts,
+    attachments,
+    branches,
+    chat,
+    collections,
+    documents,
+    finding,
+    porting,
+    shelf,
+    sidebar,
+    sources,
+)
 
 urlpatterns = [
     path("", chat.page, name="new"),
@@ -11,6 +23,9 @@ urlpatterns = [
     path("c/<uuid:conversation_id>/delete/", sidebar.delete, name="delete"),
     path("c/<uuid:conversation_id>/clear/", sidebar.clear, name="clear"),
     path("c/<uuid:conversation_id>/trusted/", sidebar.trusted, name="trusted"),
+    *branches.urlpatterns,
+    *finding.urlpatterns,
+    *porting.urlpatterns,
     path("attachments/", attachments.upload, name="upload"),
     path("attachments/<uuid:attachment_id>/", attachments.attachment, name="attachment"),
     path("attachments/<uuid:attachment_id>/picture/", attachments.picture, name="picture"),

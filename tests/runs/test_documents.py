@@ -93,7 +93,7 @@ async def test_a_follow_up_is_searched_with_its_context(handbook, socket, model)
 
 @pytest.fixture
 def nothing_is_held(handbook):
-    """Takes the whole database for a moment: a background query delays that, a held connection prevents it."""
+    """Takes the whole database for a moment: a query delays that, and a held connection prevents it."""
     connection.close()
     name, pool = connection.settings_dict["NAME"], getattr(connection, "pool", None)
 

@@ -2,10 +2,12 @@
 
 import "./swaps.js";
 import "./approvals.js";
+import "./branches.js";
 import "./composer.js";
 import "./csrf.js";
 import "./dialogs.js";
 import "./drawer.js";
+import "./finding.js";
 import "./heading.js";
 import "./redraws.js";
 import "./runs.js";

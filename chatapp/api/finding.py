@@ -1,0 +1,5 @@
+"""Searching all of one's messages."""
+
+from ninja import Router
+
+router = Router()

@@ -1,0 +1,5 @@
+"""Imports, exports and forks."""
+
+from ninja import Router
+
+router = Router()

@@ -1,0 +1,1 @@
+"""Conversations going in and out: imports, exports and copies."""

@@ -1,0 +1,1 @@
+// Editing, regenerating and copying messages.
