@@ -91,13 +91,13 @@ def pieces(conversation_ids: Iterable[UUID]) -> Iterator[str]:
     yield head.removesuffix("}") + ',"conversations":['
     separator = "\n"
     for conversation_id in conversation_ids:
-        if conversation := _read(conversation_id):
+        if conversation := read(conversation_id):
             yield separator + jsontext.dump(conversation)
             separator = ",\n"
     yield "\n]}\n"
 
 
-def _read(conversation_id: UUID) -> ExportedConversation | None:
+def read(conversation_id: UUID) -> ExportedConversation | None:
     """None if it has been deleted since it was chosen."""
     with reading():
         found = Conversation.objects.select_related("tenant", "user", "agent", "model")

@@ -311,6 +311,25 @@ class Migration(migrations.Migration):
             field=models.ManyToManyField(blank=True, related_name='collections', to='chatapp.group'),
         ),
         migrations.CreateModel(
+            name='Import',
+            fields=[
+                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
+                ('name', models.CharField(max_length=200)),
+                ('file', models.CharField(blank=True, help_text='Its name in the storage, until the end.', max_length=200)),
+                ('state', models.CharField(choices=[('waiting', 'Waiting'), ('running', 'Running'), ('done', 'Done'), ('failed', 'Failed'), ('stopped', 'Stopped')], default='waiting', max_length=10)),
+                ('percent', models.PositiveSmallIntegerField(default=0)),
+                ('report', models.TextField(default='{}', help_text='As JSON. It also says where to go on.')),
+                ('error', models.TextField(blank=True)),
+                ('claim', models.UUIDField(help_text='Only the process that was given it may write.', null=True)),
+                ('lease_expires_at', models.DateTimeField(null=True)),
+                ('crashes', models.PositiveIntegerField(default=0)),
+                ('queued_at', models.DateTimeField(default=django.utils.timezone.now, help_text='When it last joined the queue.')),
+                ('created_at', models.DateTimeField(default=django.utils.timezone.now)),
+                ('finished_at', models.DateTimeField(null=True)),
+                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='imports', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Leftover',
             fields=[
                 ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
@@ -512,6 +531,15 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name='Origin',
+            fields=[
+                ('conversation', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='origin', serialize=False, to='chatapp.conversation')),
+                ('key', models.UUIDField(help_text="The conversation's ID in the file.")),
+                ('inner_keys', models.TextField(blank=True, help_text='The other IDs in a file of our own, which an export gives back.')),
+                ('user', models.ForeignKey(db_index=False, on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+            ],
+        ),
+        migrations.CreateModel(
             name='Attachment',
             fields=[
                 ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
@@ -550,6 +578,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='chunk',
             index=models.Index(fields=['document', 'position'], name='chunks_of_document'),
+        ),
+        migrations.AddConstraint(
+            model_name='import',
+            constraint=models.UniqueConstraint(condition=models.Q(('finished_at', None)), fields=('user',), name='one_open_import'),
         ),
         migrations.AddConstraint(
             model_name='membership',
@@ -630,5 +662,9 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name='approval',
             index=models.Index(condition=models.Q(('decided_at', None)), fields=['expires_at'], name='open_approvals'),
+        ),
+        migrations.AddConstraint(
+            model_name='origin',
+            constraint=models.UniqueConstraint(fields=('user', 'key'), name='one_origin_per_key'),
         ),
     ]

@@ -5,6 +5,7 @@ from chatapp.models.agents import Agent, Membership
 from chatapp.models.attachments import Attachment
 from chatapp.models.conversations import Approval, Conversation, Event, Message, Run, Session
 from chatapp.models.embeddings import EmbeddingFault, EmbeddingModel, Vector
+from chatapp.models.imports import Import, Origin
 from chatapp.models.knowledge import Chunk, Collection, Document, Leftover
 from chatapp.models.mcp import McpServer
 from chatapp.models.providers import ChatModel, Provider
@@ -27,10 +28,12 @@ __all__ = [
     "Event",
     "Gap",
     "Group",
+    "Import",
     "Leftover",
     "McpServer",
     "Membership",
     "Message",
+    "Origin",
     "Provider",
     "Run",
     "SearchService",
