@@ -1,4 +1,4 @@
-# Model-labelled questions on Python 3.11's documentation, written before any search was run.
+# Model-labelled questions, each written before it was searched. The last five kinds are about the two small folders.
 # These give the published figures. Never tune on them.
 
 paraphrase:
@@ -273,3 +273,91 @@ change_of_topic:
     ask: "Also, any tips for jet lag?"
   - after: "How do I parse command-line arguments?"
     ask: "Do cats dream?"
+
+in_handbook:
+  - ask: "Can I keep vacation days for next year?"
+    document: leave
+    phrase: "carry over"
+  - ask: "When do I need a medical certificate?"
+    document: leave
+    phrase: "doctor's note"
+  - ask: "We are adopting a child. How much time off is there?"
+    document: leave
+    phrase: "sixteen weeks"
+  - ask: "Do contractors get paid leave?"
+    document: leave
+    phrase: "no paid leave"
+  - ask: "Where do I put my bike?"
+    document: office
+    phrase: "Bicycles"
+  - ask: "When does the office close?"
+    document: office
+    phrase: "7:00 to 20:00"
+  - ask: "A client is coming to see me tomorrow, do guests need anything?"
+    document: office
+    phrase: "sign in at reception"
+  - ask: "May I fly business class?"
+    document: expenses
+    phrase: "economy class"
+  - ask: "What is EX-12?"
+    document: expenses
+    phrase: "EX-12"
+  - ask: "Hello! When do I get a new computer?"
+    document: equipment
+    phrase: "every three years"
+  - ask: "Why is my account locked?"
+    document: equipment
+    phrase: "five wrong attempts"
+  - ask: "Do I have to use the VPN in a cafe?"
+    document: equipment
+    phrase: "public network"
+
+not_in_handbook:
+  - ask: "Do we get a Christmas bonus?"
+  - ask: "Is there a canteen?"
+  - ask: "Can I use the printer?"
+  - ask: "How does the stock option plan work?"
+  - ask: "What time is it?"
+  - ask: "Who founded the company?"
+  - ask: "How do I grow tomatoes?"
+  - ask: "Is there a budget for training courses?"
+  - ask: "How many days are there in a leap year?"
+  - ask: "What does ERR_1234 mean?"
+  - ask: "I need some help"
+  - ask: "How do I join the union?"
+
+greeting:
+  - ask: "Hello"
+  - ask: "Thank you very much"
+  - ask: "Good evening!"
+  - ask: "bye"
+  - ask: "Hey, what's up?"
+  - ask: "你好"
+
+in_translation:
+  - ask: "Was darf ein Hotel kosten?"
+    document: de
+    phrase: "140 Euro"
+  - ask: "Wohin mit meinem Fahrrad?"
+    document: de
+    phrase: "Fahrräder"
+  - ask: "¿Cuántos caracteres necesita la contraseña?"
+    document: es
+    phrase: "14 caracteres"
+  - ask: "Какой длины должен быть пароль?"
+    document: ru
+    phrase: "14 символов"
+  - ask: "年假要提前多久申请？"
+    document: zh
+    phrase: "提前两周"
+  - ask: "发票什么时候提交？"
+    document: zh
+    phrase: "三十天"
+
+not_in_translation:
+  - ask: "Wer hat die Weltmeisterschaft gewonnen?"
+  - ask: "Wie hoch ist die Rente?"
+  - ask: "¿Hay un gimnasio en la oficina?"
+  - ask: "Кто написал Войну и мир?"
+  - ask: "长城有多长？"
+  - ask: "怎么做红烧肉？"

@@ -1,4 +1,4 @@
-# Model-labelled questions on Python 3.11's documentation, written before any search was run.
+# Model-labelled questions, each written before it was searched. The last five kinds are about the two small folders.
 # The constants of search are chosen on these.
 
 paraphrase:
@@ -273,3 +273,91 @@ change_of_topic:
     ask: "Is it cold in Oslo?"
   - after: "How do I compute a SHA-256 hash?"
     ask: "How about a lasagne recipe?"
+
+in_handbook:
+  - ask: "How much holiday do I get?"
+    document: leave
+    phrase: "28 days"
+  - ask: "I have the flu, what should I do?"
+    document: leave
+    phrase: "doctor's note"
+  - ask: "How long is maternity leave?"
+    document: leave
+    phrase: "sixteen weeks"
+  - ask: "Do freelancers get time off?"
+    document: leave
+    phrase: "no paid leave"
+  - ask: "Which garage can I use?"
+    document: office
+    phrase: "level B2"
+  - ask: "Is remote work possible?"
+    document: office
+    phrase: "work from home"
+  - ask: "Can I bring my dog?"
+    document: office
+    phrase: "Dogs are not allowed"
+  - ask: "Hi, could you please tell me what the limit for a hotel is? Thanks!"
+    document: expenses
+    phrase: "140 euros"
+  - ask: "How do I get reimbursed?"
+    document: expenses
+    phrase: "Hand in receipts"
+  - ask: "I keep getting ERR_4711 when I try to connect from the airport"
+    document: equipment
+    phrase: "ERR_4711"
+  - ask: "Somebody took my laptop yesterday, who needs to know?"
+    document: equipment
+    phrase: "lost or stolen"
+  - ask: "What are the rules for passwords?"
+    document: equipment
+    phrase: "14 characters"
+
+not_in_handbook:
+  - ask: "Is there a pension plan?"
+  - ask: "What is the dress code?"
+  - ask: "Can I use the gym?"
+  - ask: "How do I work the coffee machine?"
+  - ask: "What day is it?"
+  - ask: "Who is the managing director?"
+  - ask: "How do I make pancakes?"
+  - ask: "What is the notice period if I resign?"
+  - ask: "Which year did the war end?"
+  - ask: "What does ERR_9000 mean?"
+  - ask: "Can you help me?"
+  - ask: "Where is the nearest pharmacy?"
+
+greeting:
+  - ask: "Hi"
+  - ask: "Thanks!"
+  - ask: "Good morning"
+  - ask: "ok"
+  - ask: "How are you?"
+  - ask: "Hallo"
+
+in_translation:
+  - ask: "Wie viele Tage Urlaub habe ich?"
+    document: de
+    phrase: "28 Tage"
+  - ask: "Wo kann ich mein Auto parken?"
+    document: de
+    phrase: "Tiefgarage"
+  - ask: "¿Cuántos días de vacaciones tengo?"
+    document: es
+    phrase: "28 días"
+  - ask: "Сколько дней длится отпуск?"
+    document: ru
+    phrase: "28 дней"
+  - ask: "我每年有多少天年假？"
+    document: zh
+    phrase: "二十八天"
+  - ask: "酒店可以报销多少钱？"
+    document: zh
+    phrase: "酒店"
+
+not_in_translation:
+  - ask: "Wie ist das Wetter in der Schweiz?"
+  - ask: "Gibt es eine Kantine?"
+  - ask: "¿Cuál es la capital de Perú?"
+  - ask: "Как приготовить борщ?"
+  - ask: "明天会下雨吗？"
+  - ask: "公司有健身房吗？"
