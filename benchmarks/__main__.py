@@ -13,9 +13,10 @@ from benchmarks.answers import SHAPES
 from benchmarks.failure import exit_with
 from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
-from benchmarks.parts import ingest, length, members, memory, relay, search
+from benchmarks.parts import ingest, length, members, memory, recall, relay, search
+from benchmarks.quality.questions import SETS
 
-PARTS = ("relay", "length", "members", "memory", "ingest", "search")
+PARTS = ("relay", "length", "members", "memory", "ingest", "search", "recall")
 
 
 def main() -> int:
@@ -40,7 +41,10 @@ def _options() -> Namespace:
     )
     parser.add_argument("--streams", type=positive, help="answers at once; default: 20, and 8 for length")
     parser.add_argument("--rounds", type=positive, help="default: 3, and 1 for length")
-    parser.add_argument("--corpus", type=Path, default=ingest.CORPUS, help="for ingest; default: %(default)s")
+    parser.add_argument(
+        "--corpus", type=Path, default=ingest.CORPUS, help="for ingest and recall; default: %(default)s"
+    )
+    parser.add_argument("--questions", choices=SETS, default=SETS[0], help="for recall; default: %(default)s")
     return parser.parse_args()
 
 
@@ -57,6 +61,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from ingest.measure(options.corpus, options.database_url, options.streams or 20)
     if "search" in options.parts:
         yield from search.measure(options.database_url, options.rounds or 3)
+    if "recall" in options.parts:
+        yield from recall.measure(options.corpus, options.database_url, options.questions)
 
 
 if __name__ == "__main__":

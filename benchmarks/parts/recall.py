@@ -17,9 +17,10 @@ from benchmarks.processes import ROOT
 from benchmarks.quality import questions
 from benchmarks.report import Line, Row
 
-COLLECTION = "python"
 ANSWERABLE = ("paraphrase", "exact")
 UNANSWERABLE = ("off_topic", "near_topic")
+ALSO_ANSWERABLE = ("follow_up", "in_handbook", "in_translation")
+ALSO_UNANSWERABLE = ("change_of_topic", "not_in_handbook", "not_in_translation", "greeting")
 
 
 @dataclass(frozen=True)
@@ -31,10 +32,13 @@ class Outcomes:
         return [outcome[what] for kind, outcome in zip(self.kinds, self.each, strict=True) if kind in kinds]
 
     def rows(self, label: str, what: str, kinds: Sequence[str], *apart: str) -> Iterator[Row]:
-        """Those kinds together, then each alone."""
+        """Those kinds together, then each alone, then those that are counted apart."""
         yield Row(label, _share(self.of(what, kinds)))
         for kind in (*kinds, *apart):
-            yield Row(f"  {kind.replace('_', ' ')}", _share(self.of(what, [kind])))
+            yield Row(
+                f"  {'of these' if kind in kinds else 'besides'}, {kind.replace('_', ' ')}",
+                _share(self.of(what, [kind])),
+            )
 
 
 def measure(corpus: Path, database_url: str | None, name: str) -> Iterator[Line]:
@@ -47,11 +51,12 @@ def measure(corpus: Path, database_url: str | None, name: str) -> Iterator[Line]
             copy = folder / file.relative_to(corpus)
             copy.parent.mkdir(exist_ok=True)
             shutil.copyfile(file, copy)
-        output = _run(installation.env, "manage.py", "ingest", folder, "--collection", COLLECTION)
-        if alone := re.search("Full text serves alone.*", output):
-            yield f"  not measured. {alone[0]}"
-        else:
-            yield from rows(installation.env, name)
+        for collection, source in {questions.MANUAL: Path(folder), **questions.SMALL}.items():
+            output = _run(installation.env, "manage.py", "ingest", str(source), "--collection", collection)
+            if alone := re.search("Full text serves alone.*", output):
+                yield f"  not measured. {alone[0]}"
+                return
+        yield from rows(installation.env, name)
 
 
 def rows(env: Mapping[str, str], name: str) -> Iterator[Row]:
@@ -61,17 +66,17 @@ def rows(env: Mapping[str, str], name: str) -> Iterator[Row]:
         yield from outcomes.rows(f"recall@5, {way}", what, ANSWERABLE, "follow_up")
     *alone, fused = (sum(outcomes.of(what, ANSWERABLE)) for outcomes, what in ways.values())
     yield Row(
-        "the better one alone, against hybrid", "", f"{max(alone) / fused:.2f}x", "1x", fused >= max(alone)
+        "the better one against hybrid", "", f"{max(alone) / max(fused, 1):.2f}x", "1x", fused >= max(alone)
     )
     for way, outcomes in {"hybrid": both, "full text": words}.items():
-        yield from outcomes.rows(f"{way}: answer put before the agent", "given", ANSWERABLE, "follow_up")
-        yield from outcomes.rows(f"{way}: wrongly deflected", "deflected", ANSWERABLE, "follow_up")
-        yield from outcomes.rows(f"{way}: rightly deflected", "deflected", UNANSWERABLE, "change_of_topic")
+        yield from outcomes.rows(f"{way}: answer in the prompt", "given", ANSWERABLE, "follow_up")
+        yield from outcomes.rows(f"{way}: wrongly deflected", "deflected", ANSWERABLE, *ALSO_ANSWERABLE)
+        yield from outcomes.rows(f"{way}: wrongly passed", "passed", UNANSWERABLE, *ALSO_UNANSWERABLE)
 
 
 def _ask(env: Mapping[str, str], name: str) -> Outcomes:
     kinds = [question.kind for question in questions.load(name)]
-    return Outcomes(kinds, orjson.loads(_run(env, "-m", "benchmarks.quality", COLLECTION, name)))
+    return Outcomes(kinds, orjson.loads(_run(env, "-m", "benchmarks.quality", name)))
 
 
 def _run(env: Mapping[str, str], *arguments: str) -> str:

@@ -1,4 +1,4 @@
-"""`COLLECTION SET` prints the outcome of each question of the set, as JSON."""
+"""`SET` prints the outcome of each question of the set, as JSON."""
 
 import asyncio
 import os
@@ -8,12 +8,12 @@ import django
 import orjson
 
 
-def main(collection: str, name: str) -> None:
+def main(name: str) -> None:
     os.environ["DJANGO_SETTINGS_MODULE"] = "chatapp.settings"
     django.setup()
     from benchmarks.quality import asking, questions
 
-    sys.stdout.buffer.write(orjson.dumps(asyncio.run(asking.outcomes(collection, questions.load(name)))))
+    sys.stdout.buffer.write(orjson.dumps(asyncio.run(asking.outcomes(questions.load(name)))))
 
 
 if __name__ == "__main__":

@@ -11,12 +11,10 @@ from chatapp.models.transactions import borrow
 DEPTH = 5
 
 
-async def outcomes(name: str, questions: Sequence[Question]) -> list[dict[str, bool]]:
-    collection = await borrow(Collection.objects.get, name=name)
-    chunks = await borrow(
-        lambda: list(Chunk.objects.filter(collection=collection).select_related("document"))
-    )
-    return [await _outcome(collection, question, _answers(question, chunks)) for question in questions]
+async def outcomes(questions: Sequence[Question]) -> list[dict[str, bool]]:
+    collections = await borrow(lambda: {each.name: each for each in Collection.objects.all()})
+    chunks = await borrow(lambda: list(Chunk.objects.select_related("document")))
+    return [await _outcome(collections[each.collection], each, _answers(each, chunks)) for each in questions]
 
 
 def _answers(question: Question, chunks: Sequence[Chunk]) -> set[int]:
@@ -35,6 +33,7 @@ async def _outcome(collection: Collection, question: Question, answers: set[int]
         "found": any(hit.chunk.pk in answers for hit in found.hits),
         "given": bool(given & answers),
         "deflected": not given,
+        "passed": bool(given),
     }
     try:
         choice = await borrow(embedding.choose, collection.tenant_id)

@@ -7,6 +7,16 @@ import yaml
 
 SETS = ("report", "tuning")
 SUFFIX = ".rst.txt"
+MANUAL = "python"
+SMALL = {name: Path(__file__).with_name(name) for name in ("handbook", "translated")}
+"""Collections of a few short files, and their folders."""
+_ELSEWHERE = {
+    "in_handbook": "handbook",
+    "not_in_handbook": "handbook",
+    "greeting": "handbook",
+    "in_translation": "translated",
+    "not_in_translation": "translated",
+}
 _HOWTOS = "logging regex sockets sorting unicode"
 _MODULES = """
     argparse asyncio-task collections configparser csv dataclasses datetime exceptions functools hashlib
@@ -32,11 +42,15 @@ class Question:
     """Words that the answering passage holds. Without them, the documents have no answer."""
 
     @property
+    def collection(self) -> str:
+        return _ELSEWHERE.get(self.kind, MANUAL)
+
+    @property
     def turns(self) -> list[str]:
         return [self.after, self.ask] if self.after else [self.ask]
 
     def is_answered_by(self, path: str, text: str) -> bool:
-        return path == f"{self.document}{SUFFIX}" and str(self.phrase) in " ".join(text.split())
+        return path.partition(".")[0] == self.document and str(self.phrase) in " ".join(text.split())
 
 
 def load(name: str) -> list[Question]:

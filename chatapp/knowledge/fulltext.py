@@ -48,8 +48,8 @@ _Found = tuple[dict[int, Counter[str]], dict[str, int]]
 
 @dataclass(frozen=True)
 class Matches:
-    chunk_ids: list[int]
-    """Best first."""
+    coverages: dict[int, float]
+    """Of each chunk, best first."""
     weights: dict[str, float]
     """Of the query's terms."""
 
@@ -86,13 +86,14 @@ def match(collection_ids: Sequence[UUID], query: str, limit: int) -> Matches:
     wanted = terms.of_query(query)
     chunks = Chunk.objects.filter(collection__in=collection_ids).count() if wanted else 0
     if not chunks:
-        return Matches([], {})
+        return Matches({}, {})
     if connection.vendor == "sqlite":
         candidates, counts = _on_sqlite(collection_ids, wanted, limit)
     else:
         candidates, counts = _on_postgresql(collection_ids, wanted, limit, chunks)
     weights = {term: ranking.weight(counts.get(term, 0), chunks) for term in wanted}
-    return Matches(ranking.by_words(candidates, weights), weights)
+    best = ranking.by_words(candidates, weights)
+    return Matches({chunk: ranking.coverage(candidates[chunk], weights) for chunk in best}, weights)
 
 
 def compact() -> None:

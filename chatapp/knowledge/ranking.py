@@ -11,10 +11,18 @@ LENGTH_PENALTY = 0.75
 """BM25's k1 and b."""
 RANK_OFFSET = 10
 """The larger, the more agreement between the searches counts, and the less a first place in one."""
+WORDS_VOTE = 1.5
+"""What a place by words counts against the same place by meaning, for a chunk that has all of the terms."""
 COVERAGE = 0.5
 """The share of a query's weight from which a chunk is relevant by its words."""
+COVERAGE_ALONE = 0.3
+"""The same where there is no vector, and so nothing else to recognise a paraphrase."""
 SIMILARITY = 0.4
 """The cosine from which a chunk is relevant by its meaning, unless the model has its own threshold."""
+COVERAGE_BONUS = 0.3
+"""Coverage times this is added to the cosine: some of the words and a near meaning make a case together."""
+UNREAD_DISCOUNT = 0.5
+"""What a cosine loses in a script that the model cannot read, where all texts look alike to it."""
 
 
 def weight(chunks_with_term: int, chunks: int) -> float:
@@ -34,12 +42,16 @@ def by_words(candidates: Mapping[int, Counter[str]], weights: Mapping[str, float
     return sorted(candidates, key=lambda chunk: (-score(chunk), chunk))
 
 
-def fuse(*rankings: Sequence[int]) -> list[int]:
-    """Reciprocal rank fusion. In a tie the earlier ranking wins."""
+def fuse(by_words: Mapping[int, float], by_meaning: Sequence[int]) -> list[int]:
+    """Reciprocal rank fusion. `by_words` is best first, with each chunk's coverage, by which its vote counts.
+
+    A paraphrase's chance words then do not push aside what its meaning found, and an identifier leads.
+    """
     scores: defaultdict[int, float] = defaultdict(float)
-    for ranking in rankings:
-        for rank, chunk in enumerate(ranking, 1):
-            scores[chunk] += 1 / (RANK_OFFSET + rank)
+    for rank, (chunk, covered) in enumerate(by_words.items(), 1):
+        scores[chunk] += WORDS_VOTE * covered / (RANK_OFFSET + rank)
+    for rank, chunk in enumerate(by_meaning, 1):
+        scores[chunk] += 1 / (RANK_OFFSET + rank)
     return sorted(scores, key=lambda chunk: -scores[chunk])
 
 
@@ -48,5 +60,9 @@ def coverage(terms: Collection[str], weights: Mapping[str, float]) -> float:
     return sum(weights[term] for term in weights if term in terms) / (sum(weights.values()) or 1)
 
 
-def is_relevant(coverage: float, similarity: float | None, threshold: float | None = None) -> bool:
-    return coverage >= COVERAGE or (similarity is not None and similarity >= (threshold or SIMILARITY))
+def is_relevant(coverage: float, similarity: float | None, threshold: float | None, unread: float) -> bool:
+    """`unread` is the share of the query that the model cannot read."""
+    if similarity is None:
+        return coverage >= COVERAGE_ALONE
+    evidence = similarity * (1 - UNREAD_DISCOUNT * unread) + COVERAGE_BONUS * coverage
+    return coverage >= COVERAGE or evidence >= (threshold or SIMILARITY)

@@ -2,9 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from uuid import UUID
 
-from chatapp.knowledge import search, terms
+from chatapp.knowledge import search, terms, wording
 from chatapp.knowledge.search import Results
 
 CONTEXT_QUESTIONS = 3
@@ -29,15 +30,20 @@ async def ground(
 def in_context(questions: Sequence[str]) -> str:
     """The last question. If it is a follow-up, also the last before it that stands alone."""
     recent = [search.bounded(question) for question in questions[-1 - CONTEXT_QUESTIONS :]]
+    recent = [*filterfalse(wording.is_courtesy, recent[:-1]), *recent[-1:]]
     if len(recent) < 2 or not is_follow_up(recent[-1]):
         return recent[-1] if recent else ""
     start = next((n for n in reversed(range(len(recent) - 1)) if not is_follow_up(recent[n])), 0)
     # "And for interns?" replaces "and for contractors?", while "why?" builds on it.
-    replaces = _CONTINUES.match(recent[-1]) and terms.telling(recent[-1])
+    last = wording.after_courtesies(recent[-1])
+    replaces = _CONTINUES.match(last) and terms.telling(last)
     return "\n".join([recent[start], recent[-1]] if replaces else recent[start:])
 
 
 def is_follow_up(question: str) -> bool:
+    if wording.is_courtesy(question):
+        return False
+    question = wording.after_courtesies(question)
     own = len(terms.telling(question))
     return not own or bool(
         _CONTINUES.match(question) or (own <= FOLLOW_UP_TERMS and _REFERS_BACK.search(question))

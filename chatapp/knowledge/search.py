@@ -13,11 +13,11 @@ from django.db.models import F
 from chatapp.core import limits
 from chatapp.core.slots import Slots
 from chatapp.core.text import clean
-from chatapp.knowledge import embedding, fulltext, nearest, ranking, vectors
+from chatapp.knowledge import embedding, fulltext, nearest, ranking, vectors, wording
 from chatapp.knowledge.embedding import Choice, Lacking
 from chatapp.models import Chunk, Collection
 from chatapp.models.transactions import borrow, writing
-from chatapp.providers.embeddings import CannotEmbed, Embedding
+from chatapp.providers.embeddings import CannotEmbed, Embedding, sources
 
 HITS = 50
 WAIT_SECONDS = 5.0
@@ -67,7 +67,7 @@ async def find(tenant_id: int, collection_ids: Iterable[UUID], query: str, limit
         except CannotEmbed as error:
             note = embedding.unavailable(plan.choice.name, error)
     async with _slots.take():
-        return await borrow(_results, plan, vector, max(0, min(limit, HITS)), note)
+        return await borrow(_results, query, plan, vector, max(0, min(limit, HITS)), note)
 
 
 def find_for_view(collection: Collection, query: str, limit: int) -> Results:
@@ -125,8 +125,8 @@ async def _embed(choice: Choice, query: str) -> Embedding:
     raise CannotEmbed(reason)
 
 
-def _results(plan: _Plan, vector: Embedding | None, limit: int, note: str | None) -> Results:
-    best, similarities = plan.matches.chunk_ids[:limit], {}
+def _results(query: str, plan: _Plan, vector: Embedding | None, limit: int, note: str | None) -> Results:
+    best, similarities = [*plan.matches.coverages][:limit], {}
     if plan.choice and vector:
         space = plan.choice.space_of(vector)
         with_vectors = [
@@ -137,14 +137,18 @@ def _results(plan: _Plan, vector: Embedding | None, limit: int, note: str | None
             with writing():  # Now they lack vectors, which `vectors.fill` will see.
                 Collection.objects.filter(pk__in=resized).update(vector_space=space, version=F("version") + 1)
         by_meaning = nearest.find(with_vectors, space, vector, ranking.CANDIDATES)
-        best = ranking.fuse(plan.matches.chunk_ids, by_meaning)[:limit]
+        best = ranking.fuse(plan.matches.coverages, by_meaning)[:limit]
         similarities = nearest.similarities(best, space, vector)
     # A chunk may have been withdrawn since it was ranked.
     chunks = Chunk.objects.select_related("document", "collection").in_bulk(best)
+    threshold = plan.choice.threshold if plan.choice else None
+    unread = wording.other_scripts(query) if plan.choice and plan.choice.name == sources.DEFAULT else 0
+    # Some passage has all the words of "How are you?", and that shows nothing.
+    weights = plan.matches.weights if wording.names_a_subject(query) else {}
     hits = []
     for chunk in (chunks[key] for key in best if key in chunks and chunks[key].collection):
-        coverage = ranking.coverage(fulltext.terms_of(chunk), plan.matches.weights)
+        coverage = ranking.coverage(fulltext.terms_of(chunk), weights)
         similarity = similarities.get(chunk.pk)
-        relevant = ranking.is_relevant(coverage, similarity, plan.choice.threshold if plan.choice else None)
+        relevant = ranking.is_relevant(coverage, similarity, threshold, unread)
         hits.append(Hit(chunk, relevant, coverage, similarity))
     return Results(hits, note)

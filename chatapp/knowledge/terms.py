@@ -58,9 +58,8 @@ def of_query(query: str) -> list[str]:
 
 
 def telling(query: str) -> list[str]:
-    """The query's terms less its stop words. One in quotes or in capitals is meant: `with`, IT."""
-    meant = {(quoted or ("" if query.isupper() else loud)).lower() for quoted, loud in _QUOTED.findall(query)}
-    ignored = STOP_WORDS - meant
+    """The query's terms less its stop words, unless they are stressed."""
+    ignored = STOP_WORDS - stressed(query)
     terms: list[str] = []
     for unspaced, word in _tokens(query):
         if unspaced:
@@ -73,6 +72,12 @@ def telling(query: str) -> list[str]:
     # The question stands before what was pasted with it, or after.
     half = QUERY_TERMS // 2
     return terms if len(terms) <= QUERY_TERMS else terms[:half] + terms[-half:]
+
+
+def stressed(query: str) -> set[str]:
+    """Its words in quotes or in capitals, which are meant however common they are: `with`, IT."""
+    words = (quoted or ("" if query.isupper() else loud) for quoted, loud in _QUOTED.findall(query))
+    return {word.lower() for word in words if word}
 
 
 def _tokens(text: str) -> list[tuple[str, str]]:

@@ -1,10 +1,8 @@
-"""Which of a question's terms name a subject, as far as its wording shows.
+"""What a question's wording shows, whatever the documents hold.
 
-A collection's own counts cannot tell: in three short files, "use" is as rare as "garage".
+A collection's own counts cannot tell a subject from small talk: in three short files, "day" is as rare as
+"garage".
 """
-
-from collections.abc import Iterable
-from dataclasses import dataclass
 
 import regex
 
@@ -33,42 +31,40 @@ _OTHERS = """
     three through today together told tomorrow tonight took two under unless until up usual usually via well
     went whole within without worse wrong yesterday yet
 """
-COURTESIES = frozenset(
-    "afternoon bye cheers evening goodbye hello hey hi ok okay sorry thank thanks yes".split()
-)  # noqa: SIM905
 
+_COURTESIES = regex.compile(
+    r"(?:\W*+(?:hello|hi|hey|good (?:morning|afternoon|evening|night)|(?:good)?bye|ok(?:ay)?|yes|great|sorry"
+    r"|cheers|(?:many )?thanks|thank you|a lot|(?:very|so) much)\b(?![-.]\w))*+",
+    regex.I,
+)
 _WORD = regex.compile(r"\w+")
-_IDENTIFIER = regex.compile(r"_|[a-zA-Z]\d|\d[a-zA-Z]{3}|\p{L}\p{Lu}")
+_LETTER = regex.compile(r"\p{L}")
+_LATIN = regex.compile(r"\p{Latin}")
 
 
-@dataclass(frozen=True)
-class Wording:
-    telling: frozenset[str]
-    """All but its stop words."""
-    distinctive: frozenset[str]
-    """Of those, all but everyday words and lone characters."""
-    identifiers: frozenset[str]
-    """Such as ERR_4711, sha256 and KeyError."""
+def after_courtesies(question: str) -> str:
+    return _COURTESIES.sub("", question, count=1)
 
 
-def of(question: str) -> Wording:
-    telling, words = frozenset(terms.telling(question)), _WORD.findall(question)
-    # By the word and not by its stem, which "expensive" shares with "expenses".
-    plain = COURTESIES if len(words) == 1 and "?" not in question else _EVERYDAY
-    everyday = _terms([word for word in words if word.lower() in plain]) - _terms(terms.stressed(question))
-    everyday -= _terms([word for word in words if word.lower() not in plain])
-    distinctive = {term for term in telling - everyday if len(term) > 1 or len(telling) == 1}
-    odd = [] if question.isupper() and len(words) > 1 else [word for word in words if _is_identifier(word)]
-    whole = {term for word in odd for term in terms.of_text(word)[-1:]}
-    return Wording(telling, frozenset(distinctive), frozenset(whole & distinctive))
+def is_courtesy(question: str) -> bool:
+    """And nothing else."""
+    rest = after_courtesies(question)
+    return rest != question and not _WORD.search(rest)
 
 
-def _is_identifier(word: str) -> bool:
-    return len(word) > 4 and bool(_IDENTIFIER.search(word))
+def names_a_subject(question: str) -> bool:
+    """Not so "Thanks!" or "What day is it?". A word that stands alone or in quotes is being looked up."""
+    rest = after_courtesies(question)
+    telling, words = terms.telling(rest), _WORD.findall(rest.lower())
+    if len(telling) != 1 or len(words) == 1 or terms.stressed(rest):
+        return bool(telling)
+    return _EVERYDAY.isdisjoint(words)
 
 
-def _terms(words: Iterable[str]) -> set[str]:
-    return set(terms.of_text(" ".join(words)))
+def other_scripts(question: str) -> float:
+    """The share of its letters that are not Latin."""
+    letters = "".join(_LETTER.findall(question))
+    return 1 - len(_LATIN.findall(letters)) / len(letters) if letters else 0
 
 
 def _forms(word: str, *endings: str) -> list[str]:
@@ -77,8 +73,11 @@ def _forms(word: str, *endings: str) -> list[str]:
     return [word, *(stem + ending for stem in stems for ending in endings)]
 
 
-_EVERYDAY = COURTESIES.union(
-    _OTHERS.split(),
-    *(_forms(verb, "s", "es", "ed", "ing") for verb in _VERBS.split()),
-    *(_forms(noun, "s", "es") for noun in _NOUNS.split()),
+_EVERYDAY = (
+    frozenset(_OTHERS.split())
+    .union(
+        *(_forms(verb, "s", "es", "ed", "ing") for verb in _VERBS.split()),
+        *(_forms(noun, "s", "es") for noun in _NOUNS.split()),
+    )
+    .difference(terms.STOP_WORDS)
 )

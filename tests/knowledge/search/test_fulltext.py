@@ -104,7 +104,7 @@ def test_any_text_with_a_term_finds_itself(handbook, text):
     Chunk.objects.all().delete()
     handbook.documents.all().delete()
     publish(handbook, "-", text)
-    assert relevant(handbook, text) == (["-"] if terms.of_text(text) else [])
+    assert paths(handbook, text) == (["-"] if terms.of_text(text) else [])
 
 
 @given(st.text("aZ09 ._-/:'"))
