@@ -5,7 +5,7 @@ from pathlib import Path
 
 import yaml
 
-SETS = ("report", "tuning")
+SETS = ("report", "validation", "tuning")
 SUFFIX = ".rst.txt"
 MANUAL = "python"
 SMALL = {name: Path(__file__).with_name(name) for name in ("handbook", "translated")}

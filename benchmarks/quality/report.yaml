@@ -1,363 +1,363 @@
-# Model-labelled questions, each written before it was searched. The last five kinds are about the two small folders.
-# These give the published figures. Never tune on them.
+# Model-labelled questions, written once the constants of search were fixed. These give the published figures.
+# Never tune on them. The last five kinds are about the two small folders.
 
 paraphrase:
-  - ask: "Which body owns the rights to the language and promotes it?"
-    document: faq/general
-    phrase: "independent non-profit organization"
-  - ask: "What does a plus sign at the end of a release number mean?"
-    document: faq/general
-    phrase: "These are unreleased versions"
-  - ask: "How can I keep the separators when I break a string apart with a regex?"
-    document: howto/regex
-    phrase: "also need to know what the delimiter was"
-  - ask: "Can I poll ordinary files together with network connections on Windows?"
-    document: howto/sockets
-    phrase: "works with sockets only"
-  - ask: "What happens when several coroutines in one group crash?"
-    document: library/asyncio-task
-    phrase: "exceptions are combined in an"
-  - ask: "I want a lightweight record whose items I can get by label rather than by number"
-    document: library/collections
-    phrase: "access fields by name instead of position"
-  - ask: "Where does the dict-based CSV reader get its column headers if I give none?"
+  - ask: "How does my script see what was typed after its name in the shell?"
+    document: tutorial/stdlib
+    phrase: "attribute as a list"
+  - ask: "Does the logging package load all of its output classes into RAM?"
+    document: howto/logging
+    phrase: "only includes the basic handlers"
+  - ask: "How do I decide which cells get wrapped in quotation marks in my export?"
     document: library/csv
-    phrase: "values in the first row of file"
-  - ask: "How do I strip the time zone from a timestamp without shifting the clock?"
-    document: library/datetime
-    phrase: "create a naive datetime from an aware"
-  - ask: "Who authored the BLAKE2 code that ships with Python?"
-    document: library/hashlib
-    phrase: "stdlib implementation is based on"
-  - ask: "How do I stop not-a-number values from being written to JSON?"
+    phrase: "Controls when quotes should be generated"
+  - ask: "How do I make my JSON output readable, with nesting on separate rows?"
     document: library/json
-    phrase: "If *allow_nan* is"
-  - ask: "Which compression types can I choose when packing a folder into a tarball?"
-    document: library/shutil
-    phrase: "*format* is the archive format"
-  - ask: "How can I forbid queries from reading certain fields in SQLite?"
-    document: library/sqlite3
-    phrase: "each attempt to access a column"
-  - ask: "Can I make a password-protected zip?"
+    phrase: "will be pretty-printed with that indent level"
+  - ask: "How do I get the details of every entry inside a zip?"
     document: library/zipfile
-    phrase: "cannot create an encrypted file"
-  - ask: "How do I write a def that takes any amount of positional inputs?"
-    document: tutorial/controlflow
-    phrase: "arbitrary number of arguments"
-  - ask: "How do I bring a library that I installed up to its newest release?"
-    document: tutorial/venv
-    phrase: "upgrade the package to the latest version"
-  - ask: "Why can't a list be the key of a hash map?"
-    document: faq/design
-    phrase: "Only immutable elements can be used as dictionary keys"
-  - ask: "Does Python come with something for building desktop windows and buttons?"
-    document: faq/gui
-    phrase: "interface to the Tcl/Tk widget set"
-  - ask: "Which operations are safe to do from several threads without a mutex?"
-    document: faq/library
-    phrase: "atomic from the point of view"
-  - ask: "How do I keep my log from growing forever on disk?"
-    document: howto/logging
-    phrase: "RotatingFileHandler"
-  - ask: "Why do I need four backslashes in a pattern to find just one?"
-    document: howto/regex
-    phrase: "to match a literal backslash"
-  - ask: "Can an INI setting continue over more than one row?"
-    document: library/configparser
-    phrase: "values can span multiple lines"
-  - ask: "Why do my INI keys lose their capital letters?"
-    document: library/configparser
-    phrase: "returns a lower-case version"
-  - ask: "How do I keep the original name and docstring of a function that I decorate?"
+    phrase: "object for each member of the archive"
+  - ask: "Is it OK to overwrite the underscore that holds the last result at the prompt?"
+    document: tutorial/introduction
+    phrase: "treated as read-only by the user"
+  - ask: "When is memoizing a bad idea?"
     document: library/functools
-    phrase: "convenience function for invoking"
-  - ask: "How long should the random value be that I mix in when hashing passwords?"
-    document: library/hashlib
-    phrase: "about 16 or more bytes"
-  - ask: "How do I join a folder and a file name with path objects?"
-    document: library/pathlib
-    phrase: "slash operator helps create child paths"
-  - ask: "How do I duplicate a folder into a destination that is already there?"
-    document: library/shutil
-    phrase: "copying operation will continue"
-  - ask: "Who came up with semaphores?"
+    phrase: "cache functions with side-effects"
+  - ask: "What's a fast way to compute the scalar product of two sequences?"
+    document: library/itertools
+    phrase: "efficient dot-product"
+  - ask: "What must I define to write my own time zone class?"
+    document: library/datetime
+    phrase: "may need to implement the following methods"
+  - ask: "If I rename the placeholder in the usage text, does the parsed field get renamed too?"
+    document: library/argparse
+    phrase: "only changes the *displayed* name"
+  - ask: "Can I launch a program with additional Unix group memberships?"
+    document: library/subprocess
+    phrase: "setgroups() system call"
+  - ask: "What is thrown inside a generator when it gets shut down?"
+    document: library/exceptions
+    phrase: "technically not an error"
+  - ask: "How do I cap how many workers use the database at once?"
     document: library/threading
-    phrase: "Dijkstra"
-  - ask: "Can I run some code automatically whenever I open the REPL?"
-    document: tutorial/appendix
-    phrase: "executed every time the interpreter is started"
-  - ask: "Can I ship only bytecode without my .py files?"
-    document: tutorial/modules
-    phrase: "(compiled only) distribution"
-  - ask: "What turns a folder into something importable?"
-    document: tutorial/modules
-    phrase: "treat directories containing the file as packages"
-  - ask: "How do I detect a key being pressed on Windows without waiting?"
-    document: faq/windows
-    phrase: "checks whether a keyboard hit is present"
-  - ask: "Why do both the logger and the handler have a threshold?"
-    document: howto/logging
-    phrase: "Why are there two"
-  - ask: "I need a ring buffer that drops the oldest entries"
-    document: library/collections
-    phrase: "discarded from the opposite end"
-  - ask: "How do I load a Latin-1 spreadsheet export with the csv module?"
-    document: library/csv
-    phrase: "decode a file using a different encoding"
-  - ask: "Can I work with backslash-style paths while on Linux?"
-    document: library/pathlib
-    phrase: "manipulate Windows paths on a Unix machine"
-  - ask: "How can I get query results that I can index by field name in SQLite?"
+    phrase: "guard resources with limited capacity"
+  - ask: "Must I say what kind of values each SQLite field holds?"
     document: library/sqlite3
-    phrase: "access by column name and index"
-  - ask: "Is it safe to unzip something that a stranger sent me?"
-    document: library/zipfile
-    phrase: "Never extract archives from untrusted"
-  - ask: "What capitalisation style should my identifiers follow?"
-    document: tutorial/controlflow
-    phrase: "UpperCamelCase"
-  - ask: "What's wrong with star imports?"
-    document: tutorial/modules
-    phrase: "unknown set of names"
-  - ask: "How do I record my project's dependencies so that others can reproduce them?"
-    document: tutorial/venv
-    phrase: "put this list in a"
-  - ask: "Where in my source should the import lines go?"
-    document: faq/programming
-    phrase: "Import modules at the top of a file"
-  - ask: "Should an async function swallow the error it gets when it is aborted?"
+    phrase: "specifying the data types is optional"
+  - ask: "How do I spawn another copy of the same Python that is running now?"
+    document: library/subprocess
+    phrase: "launch the current Python interpreter again"
+  - ask: "Should I prefer run or Popen?"
+    document: library/subprocess
+    phrase: "recommended approach to invoking subprocesses"
+  - ask: "How do I find out the headers of a SELECT's result?"
+    document: library/sqlite3
+    phrase: "column names of the last query"
+  - ask: "Which error do I get for listing the contents of a plain file as if it were a folder?"
+    document: library/exceptions
+    phrase: "something which is not a directory"
+  - ask: "If one of the coroutines I gathered fails, do the rest stop?"
     document: library/asyncio-task
-    phrase: "should generally be propagated"
+    phrase: "first raised exception is immediately propagated"
+  - ask: "Is there a per-account hook that runs each time Python starts?"
+    document: tutorial/appendix
+    phrase: "affect every invocation of Python"
+  - ask: "Why is a plain digest not good enough for storing login credentials?"
+    document: library/hashlib
+    phrase: "not resistant against brute-force attacks"
+  - ask: "How can I store one third with no rounding error?"
+    document: tutorial/floatingpoint
+    phrase: "arithmetic based on rational numbers"
+  - ask: "How do I get the default handler for uncaught thread errors back after replacing it?"
+    document: library/threading
+    phrase: "Holds the original value of"
+  - ask: "What do I type to start Python after getting it from Microsoft's app shop?"
+    document: tutorial/interpreter
+    phrase: "command will be available"
+  - ask: "How can a coroutine take back a request to abort it?"
+    document: library/asyncio-task
+    phrase: "successfully uncancelled"
+  - ask: "How do I control how my object is restored when it is loaded from a pickle?"
+    document: library/pickle
+    phrase: "called with the unpickled state"
+  - ask: "How do I ignore blanks inside the square brackets of an INI heading?"
+    document: library/configparser
+    phrase: "Whitespace is considered part of the section name"
+  - ask: "Which object represents a single log entry?"
+    document: howto/logging
+    phrase: "Logging messages are encoded as instances"
+  - ask: "What does the standard library offer for making websites?"
+    document: faq/library
+    phrase: "server-side and client-side web systems"
+  - ask: "Why isn't my destructor run after an error was handled?"
+    document: faq/programming
+    phrase: "reference to the object still exists"
+  - ask: "How many different symbols can Unicode hold?"
+    document: howto/unicode
+    phrase: "about 1.1 million values"
+  - ask: "Can SQLite give me raw binary instead of decoded strings?"
+    document: library/sqlite3
+    phrase: "returns a text representation of it"
+  - ask: "How do I output the line of column titles when saving dicts as CSV?"
+    document: library/csv
+    phrase: "Write a row with the field names"
+  - ask: "Can a YAML parser read what json.dumps produces?"
+    document: library/json
+    phrase: "JSON is a subset of"
+  - ask: "How much room is left on my drive?"
+    document: library/shutil
+    phrase: "Return disk usage statistics"
+  - ask: "How do I pull separate pieces out of the text that a pattern matched?"
+    document: howto/regex
+    phrase: "dissect strings by writing a RE"
+  - ask: "How do I print a number with only three digits behind the point?"
+    document: tutorial/inputoutput
+    phrase: "rounds pi to three places"
+  - ask: "How do I turn seconds since the epoch into a calendar day and hour?"
+    document: library/datetime
+    phrase: "local date and time corresponding to the POSIX timestamp"
+  - ask: "Can a tally go below zero or hold fractions?"
+    document: library/collections
+    phrase: "primarily designed to work with positive integers"
+  - ask: "How do I dump instances of my own class as JSON?"
+    document: library/json
+    phrase: "To extend this to recognize other objects"
+  - ask: "Are all items equally likely to be drawn if I give no odds?"
+    document: library/random
+    phrase: "selections are made with equal probability"
+  - ask: "Can I use curly braces in the layout of my log lines?"
+    document: howto/logging
+    phrase: "the message format string is assumed to be compatible"
 
 exact:
-  - ask: "What does PYTHONHASHSEED do?"
+  - ask: "PYTHONEXECUTABLE"
     document: using/cmdline
-    phrase: "envvar:: PYTHONHASHSEED"
-  - ask: "Tell me about PYTHONPYCACHEPREFIX please"
+    phrase: "envvar:: PYTHONEXECUTABLE"
+  - ask: "Our Dockerfile has PYTHONPROFILEIMPORTTIME in it, why?"
     document: using/cmdline
-    phrase: "envvar:: PYTHONPYCACHEPREFIX"
-  - ask: "What is -X importtime?"
-    document: using/cmdline
-    phrase: "to show how long each import takes"
-  - ask: "conflicting option string(s)"
-    document: library/argparse
-    phrase: "conflicting option string(s)"
-  - ask: "When would I use parse_known_args?"
-    document: library/argparse
-    phrase: "method:: ArgumentParser.parse_known_args"
-  - ask: "UnpicklingError: global 'builtins.eval' is forbidden"
-    document: library/pickle
-    phrase: "'builtins.eval' is forbidden"
-  - ask: "SyntaxError: did you forget parentheses around the comprehension target?"
-    document: tutorial/datastructures
-    phrase: "did you forget parentheses"
-  - ask: "My nightly job died with ValueError: I/O operation on closed file."
-    document: tutorial/inputoutput
-    phrase: "I/O operation on closed file"
-  - ask: "UnicodeDecodeError: 'utf-8' codec can't decode byte 0x80"
-    document: howto/unicode
-    phrase: "can't decode byte 0x80"
-  - ask: "extendleft"
-    document: library/collections
-    phrase: "method:: extendleft"
-  - ask: "Could you explain QUOTE_NONNUMERIC to me?"
-    document: library/csv
-    phrase: "data:: QUOTE_NONNUMERIC"
-  - ask: "Dialect.doublequote"
-    document: library/csv
-    phrase: "attribute:: Dialect.doublequote"
-  - ask: "date.toordinal"
-    document: library/datetime
-    phrase: "method:: date.toordinal"
-  - ask: "A customer reported a ProcessLookupError yesterday, what is it?"
-    document: library/exceptions
-    phrase: "exception:: ProcessLookupError"
-  - ask: "How does itertools.dropwhile work?"
-    document: library/itertools
-    phrase: "function:: dropwhile"
-  - ask: "with_stem"
+    phrase: "envvar:: PYTHONPROFILEIMPORTTIME"
+  - ask: "When does is_alive return False?"
+    document: library/threading
+    phrase: "method:: is_alive"
+  - ask: "partial.keywords"
+    document: library/functools
+    phrase: "attribute:: partial.keywords"
+  - ask: "How do I use functools.partial?"
+    document: library/functools
+    phrase: "function:: partial("
+  - ask: "Path.mkdir options"
     document: library/pathlib
-    phrase: "method:: PurePath.with_stem"
-  - ask: "random.expovariate"
+    phrase: "method:: Path.mkdir"
+  - ask: "JSONDecodeError.pos"
+    document: library/json
+    phrase: "attribute:: pos"
+  - ask: "What is ChainMap.parents?"
+    document: library/collections
+    phrase: "attribute:: parents"
+  - ask: "itertools.cycle"
+    document: library/itertools
+    phrase: "function:: cycle"
+  - ask: "What should I set isolation_level to?"
+    document: library/sqlite3
+    phrase: "attribute:: isolation_level"
+  - ask: "SQLITE_OK"
+    document: library/sqlite3
+    phrase: "data:: SQLITE_OK"
+  - ask: "Do I need __getnewargs__ in my class?"
+    document: library/pickle
+    phrase: "method:: object.__getnewargs__"
+  - ask: "OrderedDict.popitem"
+    document: library/collections
+    phrase: "method:: popitem"
+  - ask: "Please explain PurePath.parts"
+    document: library/pathlib
+    phrase: "attribute:: PurePath.parts"
+  - ask: "randbytes"
     document: library/random
-    phrase: "function:: expovariate"
-  - ask: "I need some help with ignore_patterns"
-    document: library/shutil
-    phrase: "function:: ignore_patterns"
-  - ask: "CREATE_NEW_PROCESS_GROUP"
-    document: library/subprocess
-    phrase: "data:: CREATE_NEW_PROCESS_GROUP"
-  - ask: "A colleague suggested DETACHED_PROCESS. What does it mean?"
-    document: library/subprocess
-    phrase: "data:: DETACHED_PROCESS"
-  - ask: "ZipInfo.external_attr meaning"
+    phrase: "function:: randbytes"
+  - ask: "I saw ZIP_STORED in a code review. What is that?"
     document: library/zipfile
-    phrase: "attribute:: ZipInfo.external_attr"
+    phrase: "data:: ZIP_STORED"
+  - ask: "dispatch_table"
+    document: library/pickle
+    phrase: "attribute:: dispatch_table"
+  - ask: "What does shutil.copyfile return?"
+    document: library/shutil
+    phrase: "function:: copyfile("
+  - ask: "write_text"
+    document: library/pathlib
+    phrase: "method:: Path.write_text"
+  - ask: "My test fails with TypeError: 'tuple' object does not support item assignment"
+    document: tutorial/datastructures
+    phrase: "'tuple' object does not support item assignment"
+  - ask: "RuntimeError: unable to handle error"
+    document: tutorial/errors
+    phrase: "RuntimeError: unable to handle error"
 
 off_topic:
-  - ask: "How long should I boil an egg?"
-  - ask: "Who won the World Cup in 2018?"
-  - ask: "How do I change a flat tyre?"
-  - ask: "What will the weather be like tomorrow?"
-  - ask: "Should I put my savings in an index fund?"
-  - ask: "When did the Roman Empire fall?"
-  - ask: "How do I file my tax return?"
-  - ask: "What is the best way to lose weight?"
-  - ask: "My landlord will not return my deposit. What can I do?"
-  - ask: "How do I get a wine stain out of a shirt?"
-  - ask: "How often should I water a cactus?"
-  - ask: "Where can I buy train tickets to Berlin?"
-  - ask: "I need a name for my new bakery"
-  - ask: "What are the rules of chess?"
-  - ask: "Thanks, that was helpful!"
-  - ask: "Wie spät ist es in Tokio?"
+  - ask: "How do I bake sourdough bread?"
+  - ask: "Who wrote Pride and Prejudice?"
+  - ask: "Why is my car making a squeaking noise?"
+  - ask: "What is a good gift for a six-year-old?"
+  - ask: "How do I renew my passport?"
+  - ask: "Which is the longest river in Africa?"
+  - ask: "How much sleep does an adult need?"
+  - ask: "Can I return shoes without a receipt?"
+  - ask: "What is the interest rate on a mortgage?"
+  - ask: "How do I tune a guitar?"
+  - ask: "Plan a weekend in Lisbon for me"
+  - ask: "Why is the sky blue?"
+  - ask: "How do I remove a tick from a cat?"
+  - ask: "When is the next full moon?"
+  - ask: "Nice to meet you!"
+  - ask: "Quelle est la population du Canada ?"
 
 near_topic:
-  - ask: "How do I define a foreign key in a Django model?"
-  - ask: "How does the borrow checker work in Rust?"
-  - ask: "How do I train a neural network with PyTorch?"
-  - ask: "What is the difference between let and var in JavaScript?"
-  - ask: "How do I define a route in Flask?"
-  - ask: "How do I undo my last git commit?"
-  - ask: "How do I use std::unique_ptr in C++?"
-  - ask: "How do I upload a file to S3 with boto3?"
-  - ask: "How do I set up streaming replication in PostgreSQL?"
-  - ask: "What is numpy broadcasting?"
-  - ask: "How do I configure nginx as a reverse proxy?"
-  - ask: "How do I validate a field with pydantic?"
-  - ask: "How do I start a thread in C#?"
-  - ask: "npm ERR! ERESOLVE unable to resolve dependency tree"
-  - ask: "How do I loop over files in a bash script?"
-  - ask: "How do I click a button with Selenium?"
+  - ask: "How do I use useEffect in React?"
+  - ask: "How do I write a migration in Rails?"
+  - ask: "How do I add a dependency with Maven?"
+  - ask: "How do I stream a response with FastAPI?"
+  - ask: "What is a lifetime annotation in Rust?"
+  - ask: "How do I resolve a merge conflict?"
+  - ask: "How do I create an index in MongoDB?"
+  - ask: "How do I fit a curve with SciPy?"
+  - ask: "How do I read a file line by line in Perl?"
+  - ask: "error TS2322: Type 'string' is not assignable to type 'number'"
+  - ask: "How do I import existing resources into Terraform?"
+  - ask: "How do I set a key's expiry in Redis?"
+  - ask: "How do I extend a template in Jinja?"
+  - ask: "How do I catch an exception in Kotlin?"
+  - ask: "How do I detect faces with OpenCV?"
+  - ask: "How do I restart a service with systemd?"
 
 follow_up:
-  - after: "What does PYTHONHOME do?"
-    ask: "and PYTHONSAFEPATH?"
+  - after: "What does PYTHONPATH do?"
+    ask: "and PYTHONWARNINGS?"
     document: using/cmdline
-    phrase: "envvar:: PYTHONSAFEPATH"
-  - after: "How do I create a temporary file?"
-    ask: "What about a directory?"
-    document: library/tempfile
-    phrase: "TemporaryDirectory("
-  - after: "What does lru_cache do?"
-    ask: "How do I clear it?"
-    document: library/functools
-    phrase: "cache_clear"
-  - after: "How do I sort a list?"
-    ask: "and in descending order?"
-    document: howto/sorting
-    phrase: "flag descending sorts"
-  - after: "What is a deque?"
-    ask: "Is it thread-safe?"
+    phrase: "envvar:: PYTHONWARNINGS"
+  - after: "How do I copy a file with shutil?"
+    ask: "What about moving one?"
+    document: library/shutil
+    phrase: "function:: move("
+  - after: "What is a Counter?"
+    ask: "How do I get its most frequent items?"
     document: library/collections
-    phrase: "Deques support thread-safe"
-  - after: "How do I get a file's extension with pathlib?"
-    ask: "and the name without it?"
-    document: library/pathlib
-    phrase: "without its suffix"
-  - after: "Are there private variables in Python classes?"
-    ask: "Why not?"
-    document: tutorial/classes
-    phrase: "don't exist in Python"
+    phrase: "method:: most_common"
+  - after: "How do I read a member of a zip archive?"
+    ask: "And how do I add one?"
+    document: library/zipfile
+    phrase: "method:: ZipFile.write("
+  - after: "What is a threading Lock?"
+    ask: "How do I release it?"
+    document: library/threading
+    phrase: "Release a lock. This can be called from any thread"
+  - after: "What is a set?"
+    ask: "Is it ordered?"
+    document: tutorial/datastructures
+    phrase: "unordered collection with no duplicate"
+  - after: "How do I format a datetime as ISO 8601?"
+    ask: "and parse one?"
+    document: library/datetime
+    phrase: "datetime.fromisoformat(date_string)"
 
 change_of_topic:
-  - after: "What does lru_cache do?"
-    ask: "Best pizza in Naples?"
-  - after: "How do I sort a list?"
-    ask: "And what is the capital of Peru?"
-  - after: "What is the pickle module for?"
-    ask: "Is that restaurant expensive?"
-  - after: "How do I start an asyncio task?"
-    ask: "And who painted the Mona Lisa?"
-  - after: "What does PYTHONHOME do?"
-    ask: "Also, any tips for jet lag?"
-  - after: "How do I parse command-line arguments?"
-    ask: "Do cats dream?"
+  - after: "What is a Counter?"
+    ask: "Where do penguins live?"
+  - after: "How do I copy a file with shutil?"
+    ask: "And how do I cook rice?"
+  - after: "What is a set?"
+    ask: "Is that museum open on Sundays?"
+  - after: "What is a threading Lock?"
+    ask: "Who invented the telephone?"
+  - after: "What does PYTHONPATH do?"
+    ask: "What about the election?"
+  - after: "How do I read a zip archive?"
+    ask: "Is it snowing in Vienna?"
 
 in_handbook:
-  - ask: "Can I keep vacation days for next year?"
+  - ask: "How early must I request a holiday?"
     document: leave
-    phrase: "carry over"
-  - ask: "When do I need a medical certificate?"
+    phrase: "two weeks ahead"
+  - ask: "I woke up ill. Whom do I call?"
     document: leave
-    phrase: "doctor's note"
-  - ask: "We are adopting a child. How much time off is there?"
+    phrase: "before ten in the morning"
+  - ask: "Do fathers get time off for a newborn?"
     document: leave
     phrase: "sixteen weeks"
-  - ask: "Do contractors get paid leave?"
+  - ask: "What can an external consultant bill for?"
     document: leave
-    phrase: "no paid leave"
-  - ask: "Where do I put my bike?"
+    phrase: "invoice only the days"
+  - ask: "How often can I stay home to work?"
     document: office
-    phrase: "Bicycles"
-  - ask: "When does the office close?"
+    phrase: "work from home"
+  - ask: "How do I get past the barrier?"
     document: office
-    phrase: "7:00 to 20:00"
-  - ask: "A client is coming to see me tomorrow, do guests need anything?"
+    phrase: "Use your badge"
+  - ask: "Who wears a red lanyard?"
     document: office
-    phrase: "sign in at reception"
-  - ask: "May I fly business class?"
+    phrase: "red lanyard"
+  - ask: "What is the daily food allowance on a trip?"
     document: expenses
-    phrase: "economy class"
-  - ask: "What is EX-12?"
+    phrase: "meals 45 euros"
+  - ask: "Good morning, what is the deadline for receipts?"
     document: expenses
-    phrase: "EX-12"
-  - ask: "Hello! When do I get a new computer?"
+    phrase: "within 30 days"
+  - ask: "What is the help desk's phone number?"
     document: equipment
-    phrase: "every three years"
-  - ask: "Why is my account locked?"
+    phrase: "extension 4400"
+  - ask: "How short can my password be?"
     document: equipment
-    phrase: "five wrong attempts"
-  - ask: "Do I have to use the VPN in a cafe?"
+    phrase: "14 characters"
+  - ask: "My certificate ran out, what now?"
     document: equipment
-    phrase: "public network"
+    phrase: "renew it in the portal"
 
 not_in_handbook:
-  - ask: "Do we get a Christmas bonus?"
-  - ask: "Is there a canteen?"
-  - ask: "Can I use the printer?"
-  - ask: "How does the stock option plan work?"
-  - ask: "What time is it?"
-  - ask: "Who founded the company?"
-  - ask: "How do I grow tomatoes?"
-  - ask: "Is there a budget for training courses?"
-  - ask: "How many days are there in a leap year?"
-  - ask: "What does ERR_1234 mean?"
-  - ask: "I need some help"
-  - ask: "How do I join the union?"
+  - ask: "Is health insurance included?"
+  - ask: "How do I book a meeting room?"
+  - ask: "Is overtime paid?"
+  - ask: "Where can I smoke?"
+  - ask: "When is the summer party?"
+  - ask: "How do I ask for a promotion?"
+  - ask: "What does form HR-77 do?"
+  - ask: "Who is the fire warden?"
+  - ask: "How high is Mont Blanc?"
+  - ask: "What do you think?"
+  - ask: "Can I get a company car?"
+  - ask: "How do I knit a scarf?"
 
 greeting:
-  - ask: "Hello"
-  - ask: "Thank you very much"
-  - ask: "Good evening!"
-  - ask: "bye"
-  - ask: "Hey, what's up?"
-  - ask: "你好"
+  - ask: "Hey there"
+  - ask: "Good afternoon"
+  - ask: "Many thanks!"
+  - ask: "See you later"
+  - ask: "Cool, got it"
+  - ask: "Hola"
 
 in_translation:
-  - ask: "Was darf ein Hotel kosten?"
+  - ask: "Bis wann muss ich die Belege abgeben?"
     document: de
-    phrase: "140 Euro"
-  - ask: "Wohin mit meinem Fahrrad?"
+    phrase: "30 Tagen"
+  - ask: "Wer bekommt meinen Urlaubsantrag?"
     document: de
-    phrase: "Fahrräder"
-  - ask: "¿Cuántos caracteres necesita la contraseña?"
+    phrase: "Teamleitung"
+  - ask: "¿Cuándo se bloquea la cuenta?"
     document: es
-    phrase: "14 caracteres"
-  - ask: "Какой длины должен быть пароль?"
+    phrase: "se bloquea"
+  - ask: "За сколько нужно подать заявление на отпуск?"
     document: ru
-    phrase: "14 символов"
-  - ask: "年假要提前多久申请？"
+    phrase: "две недели"
+  - ask: "出差住酒店的上限是多少？"
     document: zh
-    phrase: "提前两周"
-  - ask: "发票什么时候提交？"
+    phrase: "一百四十欧元"
+  - ask: "年假是带薪的吗？"
     document: zh
-    phrase: "三十天"
+    phrase: "带薪年假"
 
 not_in_translation:
-  - ask: "Wer hat die Weltmeisterschaft gewonnen?"
-  - ask: "Wie hoch ist die Rente?"
-  - ask: "¿Hay un gimnasio en la oficina?"
-  - ask: "Кто написал Войну и мир?"
-  - ask: "长城有多长？"
-  - ask: "怎么做红烧肉？"
+  - ask: "Wann fährt der letzte Bus?"
+  - ask: "Gibt es Weihnachtsgeld?"
+  - ask: "¿Cómo se hace una paella?"
+  - ask: "Какая завтра погода?"
+  - ask: "熊猫吃什么？"
+  - ask: "公司几点下班？"
