@@ -27,6 +27,7 @@ class AgentAdmin(ConsoleAdmin[Agent]):
     change_form_outer_before_template = "admin/chatapp/agent/notes.html"
     fieldsets = [
         (None, {"fields": ["tenant", "name", "description", "kind", "instructions", "examples"]}),
+        ("What users may do", {"fields": ["selectable", "user_instructions"]}),
         ("Tools", {"fields": ["tools", "needs_approval"]}),
         ("Documents", {"fields": ["collections", "user_collections", "documents_only"]}),
         ("Team or council", {"fields": ["members", "max_depth", "max_children", "member_time_limit"]}),
@@ -82,7 +83,9 @@ class AgentAdmin(ConsoleAdmin[Agent]):
         )
 
     def get_readonly_fields(self, request: HttpRequest, obj: Agent | None = None) -> Any:
-        return super().get_readonly_fields(request, obj) + (["name"] if _is_assistant(obj) else [])
+        return super().get_readonly_fields(request, obj) + (
+            ["name", "selectable"] if _is_assistant(obj) else []
+        )
 
     def has_delete_permission(self, request: HttpRequest, obj: Agent | None = None) -> bool:
         return super().has_delete_permission(request, obj) and not _is_assistant(obj)

@@ -39,8 +39,24 @@ class ChatModelAdmin(ConsoleAdmin[ChatModel]):
     tenant_path = "provider__tenant"
     superuser_only = ["offered_to"]
     fixed = ["provider"]
-    fields = ["provider", "name", "is_default", "context_tokens", "supports_tools", "supports_images"]
-    list_display = ["name", "provider", "offered_to", "default", "supports_tools", "supports_images"]
+    fields = [
+        "provider",
+        "name",
+        "is_default",
+        "selectable",
+        "context_tokens",
+        "supports_tools",
+        "supports_images",
+    ]
+    list_display = [
+        "name",
+        "provider",
+        "offered_to",
+        "default",
+        "selectable",
+        "supports_tools",
+        "supports_images",
+    ]
     list_select_related = ["provider__tenant"]
     search_fields = ["name", "provider__name"]
     list_before_template = "admin/chatapp/answering.html"

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db.models import Q
 
 from chatapp.core import limits
-from chatapp.core.errors import Invalid, NotFound
+from chatapp.core.errors import Forbidden, Invalid, NotFound
 from chatapp.core.text import shorten
 from chatapp.models import ChatModel, Provider, Tenant
 from chatapp.providers.openai import Endpoint, OpenAIModel
@@ -46,6 +46,18 @@ def find(tenant_id: int, name: str) -> ChatModel:
     if model := min(found, key=_precedence, default=None):
         return model
     raise NotFound(f"There is no model named {shorten(name, 80)!r}.")
+
+
+def choices(tenant_id: int) -> list[str]:
+    """The names that a user may pick."""
+    offered = ChatModel.objects.offered_to(tenant_id).select_related("provider")
+    by_name = {model.name: model for model in sorted(offered, key=_precedence, reverse=True)}
+    return sorted(name for name, model in by_name.items() if model.selectable)
+
+
+def check_choice(model: ChatModel | None) -> None:
+    if model and not model.selectable:
+        raise Forbidden(f"Staff do not allow choosing the model {model.name!r}. Choose another.")
 
 
 def find_or_add(tenant_id: int, name: str) -> tuple[ChatModel, bool]:

@@ -142,6 +142,8 @@ READERS: Mapping[str, Callable[[Node, Report], object]] = {
     "collections": _collections,
     "user_collections": _flag,
     "documents_only": _flag,
+    "selectable": _flag,
+    "user_instructions": _flag,
     "max_rounds": _whole_number,
     "time_limit": _whole_number,
     "max_depth": _whole_number,

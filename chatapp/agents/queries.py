@@ -1,7 +1,7 @@
 """Finding agents."""
 
 from chatapp.agents import defaults
-from chatapp.core.errors import NotFound
+from chatapp.core.errors import Forbidden, NotFound
 from chatapp.core.text import shorten
 from chatapp.models import Agent, User
 
@@ -18,5 +18,11 @@ def find(user: User, name: str | None) -> Agent:
 
 def choices(user: User) -> list[Agent]:
     """The agents that a user may pick, the default first."""
-    agents = list(Agent.objects.visible_to(user)) or [defaults.assistant(user.tenant_id)]
+    agents = [agent for agent in Agent.objects.visible_to(user) if agent.may_be_chosen]
+    agents = agents or [defaults.assistant(user.tenant_id)]
     return sorted(agents, key=lambda agent: agent.name != Agent.DEFAULT)
+
+
+def check_choice(agent: Agent | None) -> None:
+    if agent and not agent.may_be_chosen:
+        raise Forbidden(f"Staff do not allow choosing the agent {agent.name!r}. Choose another.")

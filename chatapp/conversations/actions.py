@@ -5,7 +5,7 @@ from uuid import UUID
 
 from chatapp.agents import chat_models
 from chatapp.agents import queries as agents
-from chatapp.conversations import queries
+from chatapp.conversations import queries, sessions
 from chatapp.core import limits
 from chatapp.core.errors import Invalid, TooLarge
 from chatapp.core.text import clean
@@ -56,7 +56,7 @@ def clear_history(conversation_id: UUID) -> None:
         if conversation.runs.unfinished().exists():
             raise Invalid("The history cannot be cleared while an answer is being written. Stop it first.")
         head_id = conversation.head_id
-        if head_id and not conversation.sessions.filter(starts_after=head_id).exists():
+        if head_id and head_id not in sessions.clearings(conversation):
             conversation.sessions.create(
                 seq=conversation.seq, agent_id=conversation.agent_id, starts_after_id=head_id
             )
@@ -84,6 +84,14 @@ def apply(conversation: Conversation, changes: Changes) -> list[str]:
     changed = [field for field, value in values.items() if getattr(conversation, field) != value]
     for field in changed:
         setattr(conversation, field, values[field])
+    if "agent" in changed:
+        agents.check_choice(conversation.agent)
+    if "model" in changed:
+        chat_models.check_choice(conversation.model)
+    if (changes.instructions or "").strip():
+        agent = conversation.agent or agents.find(conversation.user, None)
+        if not agent.user_instructions:
+            raise Invalid(f"instructions: the agent {agent.name!r} takes none but its own.")
     return changed
 
 

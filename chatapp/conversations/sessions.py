@@ -1,6 +1,9 @@
 """What an agent remembers of a conversation."""
 
+from itertools import pairwise
 from uuid import UUID
+
+from django.db.models import Min, Q
 
 from chatapp import engine
 from chatapp.conversations import branch
@@ -15,7 +18,7 @@ _CONTEXTS_READ = 8
 
 def find_or_open(conversation: Conversation, agent: Agent) -> Session:
     """The conversation's working session. An agent that takes over gets its own, and the same history."""
-    latest = Session.objects.filter(conversation=conversation.id, parent=None).order_by("-seq").first()
+    latest = _latest(conversation)
     if latest and latest.agent_id == agent.pk:
         return latest
     memory = ("starts_after_id", "summary", "summary_after_id", "left_out_after_id")
@@ -25,6 +28,51 @@ def find_or_open(conversation: Conversation, agent: Agent) -> Session:
 
 def summary_of(session: Session) -> Summary:
     return Summary(session.summary, session.summary_after_id, session.left_out_after_id)
+
+
+def current_summary(conversation: Conversation) -> Summary | None:
+    latest = _latest(conversation)
+    return summary if latest and (summary := summary_of(latest)) != Summary() else None
+
+
+def clearings(conversation: Conversation) -> dict[UUID, int]:
+    """The messages, of any branch, after which the history was cleared, and how far the log went then."""
+    cleared = conversation.sessions.filter(starts_after__isnull=False).values_list("starts_after")
+    return dict(cleared.annotate(first=Min("seq")).order_by("first"))
+
+
+def forgets_up_to(conversation: Conversation, message: Message) -> bool:
+    """Whether a summary or a cleared history ends with this very message."""
+    return conversation.sessions.filter(Q(starts_after=message) | Q(summary_after=message)).exists()
+
+
+def follow(conversation: Conversation, head_id: UUID | None) -> None:
+    """Make the working session remember what holds for the branch that ends at `head_id`, and no more.
+
+    A summary holds for every branch through its last message, since it tells only of what leads there.
+    """
+    marked = conversation.sessions.filter(Q(starts_after__isnull=False) | Q(summary_after__isnull=False))
+    oldest = marked.aggregate(clearing=Min("starts_after__seq"), summary=Min("summary_after__seq"))
+    if (latest := _latest(conversation)) is None:
+        return
+    seqs = [seq for seq in oldest.values() if seq is not None]
+    way = branch.steps(head_id, min(seqs)) if seqs else []
+    # Each message that ends a turn here, latest first, with when the next turn began.
+    ends = {way[-1].id: conversation.seq + 1} if way else {}
+    ends |= {step.id: after.seq for after, step in pairwise(reversed(way)) if after.is_question}
+    cleared = clearings(conversation)
+    start = next((end for end, next_seq in ends.items() if cleared.get(end, next_seq) < next_seq), None)
+    summaries = dict(marked.filter(starts_after=start).values_list("summary_after", "pk"))
+    covered = next((end for end in ends if end in summaries), None)
+    # A summary gets a new session in any case: the next one would write over what the old branch needs.
+    if covered or latest.starts_after_id != start or summary_of(latest) != Summary():
+        conversation.sessions.create(
+            seq=conversation.seq + 1,
+            agent_id=latest.agent_id,
+            starts_after_id=start,
+            summary=marked.get(pk=summaries[covered]).summary if covered else "",
+            summary_after_id=covered,
+        )
 
 
 def history(session: Session, last: UUID | None, context_tokens: int) -> list[Message]:
@@ -63,3 +111,7 @@ def for_engine(row: Message) -> engine.Message:
         row.id,
         output=message.output,
     )
+
+
+def _latest(conversation: Conversation) -> Session | None:
+    return conversation.sessions.filter(parent=None).order_by("-seq", "-created_at").first()

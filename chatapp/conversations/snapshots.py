@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from django.db.models import Q
-
-from chatapp.conversations import branch, nested, queries, sessions
+from chatapp.conversations import branch, nested, queries, sessions, versions
 from chatapp.core.errors import NotFound
 from chatapp.engine.messages import Summary
 from chatapp.events import replay, sources
-from chatapp.events.records import ApprovalRecord, MessageRecord, RunRecord, SourceRecord
-from chatapp.models import Conversation
+from chatapp.events.records import ApprovalRecord, MessageRecord, RunRecord, SourceRecord, Versions
+from chatapp.models import Conversation, Message
 from chatapp.models.transactions import reading
 
 TURNS = 100
@@ -38,6 +36,8 @@ class Snapshot:
     """Those that are still open."""
     sources: list[SourceRecord]
     """What these messages' turns have retrieved, cited or not."""
+    versions: list[Versions]
+    """Where other branches leave this one."""
     summary: Summary | None
     cleared_after: list[UUID]
     """The messages after which the history was cleared."""
@@ -57,23 +57,15 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
         last = conversation.head_id if before is None else _preceding(conversation, before)
         rows = branch.ending_at(last, turns=turns, chars=CHARS, count_images=True)
         rows, runs = nested.with_members(rows, CHARS)
-        shown = Q(question__in=[row.id for row in rows if row.role == "user"])
-        unfinished = Q(finished_seq=None, parent=None)
-        runs += conversation.runs.filter(shown | unfinished if before is None else shown)
+        own = [row for row in rows if row.parent_message_id is None]
+        runs += versions.runs_of(conversation, own, unfinished=before is None)
         runs.sort(key=lambda run: run.seq)
         if waiting := [run.question_id for run in runs if run.status == "queued"]:
             rows += conversation.messages.filter(pk__in=waiting, status="queued").order_by("seq")
-        own_sessions = list(conversation.sessions.filter(parent=None).order_by("seq"))
-        summary = sessions.summary_of(own_sessions[-1]) if own_sessions else Summary()
         approvals: list[ApprovalRecord] = []
         if any(row.tool_status == "waiting" for row in rows):
             undecided = conversation.approvals.open().select_related("call").order_by("call__seq")
             approvals += map(ApprovalRecord.of, undecided)
-        retrieved: list[SourceRecord] = []
-        if conversation.has_sources:
-            retrieved = sources.records(
-                conversation.sources.filter(shown).order_by("question__seq", "number")
-            )
         has_more = bool(rows and rows[0].previous_id)
         settings = queries.settings_of(conversation)
         return Snapshot(
@@ -90,12 +82,20 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
             messages=replay.with_streamed_text(rows),
             runs=[RunRecord.of(run) for run in runs],
             approvals=approvals,
-            sources=retrieved,
-            summary=None if summary == Summary() else summary,
-            cleared_after=list({s.starts_after_id: None for s in own_sessions if s.starts_after_id}),
+            sources=sources_of(conversation, own),
+            versions=versions.along(conversation, own, to_the_end=before is None),
+            summary=sessions.current_summary(conversation),
+            cleared_after=list(sessions.clearings(conversation)),
             has_more=has_more,
             before=rows[0].id if has_more else None,
         )
+
+
+def sources_of(conversation: Conversation, rows: list[Message]) -> list[SourceRecord]:
+    if not conversation.has_sources:
+        return []
+    found = conversation.sources.filter(question__in=[row.id for row in rows if row.role == "user"])
+    return sources.records(found.order_by("question__seq", "number"))
 
 
 def _preceding(conversation: Conversation, message_id: str | UUID) -> UUID | None:

@@ -20,6 +20,10 @@ History = list[UserMessage | Reply]
 
 _NO_RESULT = "This call was stopped before it returned a result."
 _CUT = "\n[The rest was cut to fit the model's context.]"
+_GO_ON = (
+    "Your answer was cut off. Go on from exactly where it stops, even in mid-word or inside a code block. "
+    "Repeat nothing, and add no introduction."
+)
 _SHORTEST_RESULT = 200
 _UNCALLED = (CORRECTION, COUNCIL_TURN, COUNCIL_RESULT)
 
@@ -28,9 +32,11 @@ def repair(messages: Sequence[Message]) -> History:
     """Start with a user's message, give every call a result, and leave out empty and abandoned replies.
 
     No model called for a correction, so it is put in the user's mouth. Of a council only the answer remains.
+    An answer that was cut off and its continuation become one.
     """
     steps = [list(step) for _, step in groupby(messages, _step_of)]
     history: History = []
+    cut: Reply | None = None
     for index, step in enumerate(steps):
         if isinstance(step[0], UserMessage):
             history.append(attachments.spelt_out(step[0]))
@@ -41,7 +47,10 @@ def repair(messages: Sequence[Message]) -> History:
         calls = tuple(with_result(call) for call in tools if call.name not in _UNCALLED)
         reply = Reply("".join(m.content for m in said), "".join(m.thinking for m in said), calls)
         if history and (reply.content.strip() or calls):
+            if history[-1] is cut:
+                reply = replace(reply, content=history.pop().content + reply.content)
             history.append(reply)
+            cut = reply if not calls and said[-1].truncated else None
         if history:
             history += [UserMessage(m.content, m.id, steered=True) for m in tools if m.name == CORRECTION]
     return history
@@ -59,6 +68,14 @@ def with_brief(history: History, brief: str, passages: str = "") -> History:
                 question = f"{passages}\n\nThe question: {item.content}" if passages else item.content
                 briefed = replace(item, content=f"{question}\n\n{brief}" if brief else question)
                 return [*history[:index], briefed, *history[index + 1 :]]
+    return history
+
+
+def asking_for_the_rest(history: History) -> History:
+    """If it ends with an answer, that was cut off. Few servers can go on from it without being asked."""
+    match history:
+        case [*_, Reply(calls=())]:
+            return [*history, UserMessage(_GO_ON, steered=True)]
     return history
 
 

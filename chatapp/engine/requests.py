@@ -65,7 +65,9 @@ async def _filled(job: Job, voice: Voice, bare: Request) -> Request:
     await compact_if_due(job, voice, bare)
     room = _room(voice.model_for(job).context_tokens, bare) - tokens.in_text(job.summary.text)
     briefed = history.with_brief(history.repair([*job.earlier, *job.own]), job.brief, job.passages)
-    fitted = history.fit(briefed, room if job.room is None else min(room, job.room))
+    fitted = history.fit(
+        history.asking_for_the_rest(briefed), room if job.room is None else min(room, job.room)
+    )
     return replace(bare, history=history.with_summary(fitted, job.summary.text), timeout=job.check_time())
 
 

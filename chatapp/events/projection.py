@@ -11,6 +11,7 @@ from chatapp.events.types import (
     ApprovalRequested,
     ApprovalResolved,
     AttachmentsUpdated,
+    BranchChanged,
     Chunk,
     Entry,
     HistoryCompacted,
@@ -80,6 +81,8 @@ def apply(entry: Entry) -> None:
                 summary_after=summary.after_message_id,
                 left_out_after=summary.left_out_after_id,
             )
+        case BranchChanged():
+            statements.update(Conversation, entry.conversation_id, head=event.head_id, branched_seq=entry.seq)
         case SourcesRetrieved():
             statements.update(Conversation, entry.conversation_id, has_sources=True)
         case AttachmentsUpdated():
@@ -168,7 +171,7 @@ def _start_member(entry: Entry, event: RunStarted, parent_id: UUID, call_id: UUI
         status=Run.Status.RUNNING,
         agent_name=event.agent,
         model_name=event.model,
-        started_at=timezone.now(),
+        started_at=event.started_at,
     )
 
 
@@ -186,6 +189,6 @@ def _finish(entry: Entry, event: RunFinished) -> None:
         instructions="",
         encrypted_mcp_headers="",
         lease_expires_at=None,
-        finished_at=timezone.now(),
+        finished_at=event.finished_at,
         finished_seq=entry.seq,
     )

@@ -159,6 +159,8 @@ class RunRecord:
     error: RunError | None = None
     usage: Usage | None = None
     finished_seq: int | None = None
+    started_at: datetime | None = None
+    finished_at: datetime | None = None
 
     @classmethod
     def of(cls, row: Run) -> Self:
@@ -175,7 +177,17 @@ class RunRecord:
             error=RunError(cast(ErrorCode, row.error_code), row.error_message) if row.error_code else None,
             usage=usage_of(row) if row.finished_seq else None,
             finished_seq=row.finished_seq,
+            started_at=row.started_at,
+            finished_at=row.finished_at,
         )
+
+
+@dataclass(frozen=True)
+class Versions:
+    """A place where the tree divides: all that follows one message, oldest first."""
+
+    previous_id: UUID | None
+    message_ids: list[UUID]
 
 
 @dataclass(frozen=True, kw_only=True)

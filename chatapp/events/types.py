@@ -1,18 +1,27 @@
 """The events of a conversation's log. `docs/websocket-api.md` is their reference."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cache
 from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
+from django.utils import timezone
 from pydantic import Discriminator, TypeAdapter
 
 from chatapp.core import jsontext
 from chatapp.engine.messages import Image, Phase, Source, Summary
 from chatapp.engine.model import Usage
-from chatapp.events.records import AttachmentRecord, EndStatus, MessageRecord, RunError, SourceRecord
+from chatapp.events.records import (
+    AttachmentRecord,
+    EndStatus,
+    MessageRecord,
+    RunError,
+    RunRecord,
+    SourceRecord,
+    Versions,
+)
 
 NoticeCode = Literal["retrying", "model_starting", "summarising", "reading"]
 
@@ -109,7 +118,7 @@ class ToolRunning(RunEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class RunQueued(RunEvent):
-    """A retry: a new run for a question that was announced before."""
+    """A new run for a question that was announced before."""
 
     type: Literal["run_queued"] = "run_queued"
     question_id: UUID
@@ -122,6 +131,7 @@ class RunStarted(RunEvent):
     model: str
     parent_run_id: UUID | None = None
     cancellable: bool = True
+    started_at: datetime = field(default_factory=timezone.now)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,6 +191,7 @@ class RunFinished(RunEvent):
     status: EndStatus
     error: RunError | None = None
     usage: Usage
+    finished_at: datetime = field(default_factory=timezone.now)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -198,6 +209,21 @@ class ConversationUpdated:
 class HistoryCleared:
     type: Literal["history_cleared"] = "history_cleared"
     after_message_id: UUID
+
+
+@dataclass(frozen=True, kw_only=True)
+class BranchChanged:
+    """It brings what differs, so that a subscriber follows it from the log alone."""
+
+    type: Literal["branch_changed"] = "branch_changed"
+    head_id: UUID | None
+    after_message_id: UUID | None
+    """The turns up to this message stay, and those given here replace the rest."""
+    messages: list[MessageRecord]
+    runs: list[RunRecord]
+    sources: list[SourceRecord]
+    versions: list[Versions]
+    summary: Summary | None
 
 
 Event = (
@@ -221,6 +247,7 @@ Event = (
     | HistoryCompacted
     | ConversationUpdated
     | HistoryCleared
+    | BranchChanged
 )
 
 

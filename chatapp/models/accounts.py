@@ -43,6 +43,9 @@ class User(AbstractUser):
         blank=True,
         help_text="Set for someone who is known only through a service token's X-User-Id header.",
     )
+    instructions = models.TextField(
+        "standing instructions", blank=True, help_text="Given to the model in all their conversations."
+    )
 
     objects = UserManager()  # type: ignore[misc]
 

@@ -103,6 +103,14 @@ class Agent(models.Model):
         default=False,
         help_text="When nothing relevant is found it says so, and the model is not asked.",
     )
+    selectable = models.BooleanField(
+        "users may choose it", default=True, help_text="If not, it works only for teams and councils."
+    )
+    user_instructions = models.BooleanField(
+        "users may add instructions",
+        default=True,
+        help_text="A conversation's own, and the user's standing instructions.",
+    )
     examples = models.JSONField(default=list, blank=True, help_text="Prompts offered on an empty page.")
 
     objects = AgentQuerySet.as_manager()
@@ -113,6 +121,11 @@ class Agent(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def may_be_chosen(self) -> bool:
+        """The default always may: it answers whenever no other is chosen."""
+        return self.selectable or self.name == self.DEFAULT
 
 
 class Membership(models.Model):

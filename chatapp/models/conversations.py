@@ -43,6 +43,7 @@ class Conversation(models.Model):
     )
     has_sources = models.BooleanField(default=False, help_text="Saves most conversations a query.")
     seq = models.BigIntegerField(default=0, help_text="The number of the log's last event.")
+    branched_seq = models.BigIntegerField(default=0, help_text="The event that last changed the branch.")
     pruned_seq = models.BigIntegerField(default=0, help_text="The log's events up to this one are gone.")
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
@@ -121,6 +122,13 @@ class Run(models.Model):
         models.DO_NOTHING,
         related_name="answers",
         help_text="For a member's run, the call that asked.",
+    )
+    after = models.ForeignKey(
+        "Message",
+        models.DO_NOTHING,
+        null=True,
+        related_name="+",
+        help_text="Where a retry or a continuation took over. Empty for a run that begins an answer.",
     )
     root = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="descendants")
     parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
@@ -213,6 +221,11 @@ class Message(models.Model):
 
     def __str__(self) -> str:
         return f"{self.role} message {self.id.hex[:8]}"
+
+    @property
+    def is_question(self) -> bool:
+        """Whether it begins a turn."""
+        return self.role == self.Role.USER and not self.steered
 
 
 class ApprovalQuerySet(models.QuerySet["Approval"]):

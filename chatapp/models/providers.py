@@ -86,6 +86,9 @@ class ChatModel(models.Model):
     )
     supports_tools = models.BooleanField("can call tools", default=True)
     supports_images = models.BooleanField("can see images", default=False)
+    selectable = models.BooleanField(
+        "users may choose it", default=True, help_text="If not, only agents that are set to it use it."
+    )
     input_price = models.DecimalField(
         max_digits=12,
         decimal_places=4,

@@ -5,27 +5,27 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import UUID, uuid4
 
-from django.db import IntegrityError, transaction
-from django.db.models import Q, Sum
+from django.db import transaction
+from django.db.models import Sum
 from django.db.models.functions import Length
 from django.utils import timezone
 
 from chatapp.agents import audience, defaults
 from chatapp.conversations import actions as conversations
-from chatapp.conversations import queries
+from chatapp.conversations import branch, queries, sessions, versions
 from chatapp.conversations.actions import Changes
-from chatapp.core import jsontext, limits
-from chatapp.core.errors import ChatError, Invalid, NotFound, RateLimited, TooLarge
-from chatapp.core.text import clean, shorten
+from chatapp.core import limits
+from chatapp.core.errors import Invalid, NotFound, RateLimited
+from chatapp.core.text import shorten
 from chatapp.events import log
 from chatapp.events.hub import hub
 from chatapp.events.records import AttachmentRecord, MessageRecord
 from chatapp.events.types import MessageComplete, MessageQueued, RunQueued
 from chatapp.knowledge.attachments import sending
-from chatapp.models import Attachment, Conversation, Run, User, encryption
+from chatapp.models import Attachment, Conversation, Run, User
 from chatapp.models.transactions import writing
-from chatapp.runs import dispatch, ending, steering
-from chatapp.tools import catalogue
+from chatapp.runs import ending, queueing, steering
+from chatapp.runs.queueing import Receipt
 
 _NO_SUCH_RUN = "There is no such run."
 _TITLE_CHARS = 60
@@ -49,33 +49,15 @@ class Question:
     mcp_headers: object = field(default=None, repr=False)
 
 
-@dataclass(frozen=True)
-class Receipt:
-    conversation_id: UUID
-    message_id: UUID
-    run_id: UUID
-    after: int
-    """The cursor from which to follow all that the request causes."""
-
-    @classmethod
-    def of(cls, run: Run) -> "Receipt":
-        return cls(run.conversation_id, run.question_id, run.id, run.seq - 1)
-
-    def public(self) -> dict[str, object]:
-        return {"conversation_id": self.conversation_id, "message_id": self.message_id, "run_id": self.run_id}
-
-
 def send(user: User, question: Question) -> Receipt:
     """Store a message and the run that will answer it. A repeated `client_id` gets the first receipt."""
     question = _checked(question)
-    try:
+
+    def store() -> Receipt:
         with sending.prepared(user, question.attachments) as ready, writing():
             return _store(user, question, ready)
-    except (IntegrityError, ChatError):
-        # The database refuses a repeat. It is no error either if something else now refuses it first.
-        if receipt := _sent_before(user, question):
-            return receipt
-        raise
+
+    return queueing.once(user, question.client_id, store)
 
 
 def cancel(user: User, run_id: str | UUID) -> str:
@@ -108,13 +90,14 @@ def retry(user: User, run_id: str | UUID, mcp_headers: object = None) -> Receipt
             raise Invalid(f"A member's run cannot be retried on its own. Retry {run.root_id}.")
         if run.status not in (Run.Status.FAILED, Run.Status.CANCELLED) or run.question.status != "complete":
             raise Invalid("Only a run that failed or was stopped can be retried.")
-        later = conversation.runs.filter(seq__gt=run.seq, parent=None)
-        if later.exclude(Q(question__status="cancelled") | Q(question__steered=True)).exists():
+        turn = branch.turn_up_to(conversation.head_id)
+        own = [each for each in versions.runs_of(conversation, turn) if each.question_id == turn[0].id]
+        if own[-1:] != [run] or conversation.runs.unfinished().exists():
             raise Invalid("Only a conversation's latest run can be retried.")
-        if conversation.sessions.filter(starts_after=conversation.head_id).exists():
+        if conversation.head_id in sessions.clearings(conversation):
             raise Invalid("The history was cleared after this run. Send the message again.")
-        again = _queue_run(
-            conversation, run.question_id, no_tools=run.no_tools, sealed_headers=_sealed(user, mcp_headers)
+        again = queueing.add(
+            conversation, run.question_id, goes_on=True, no_tools=run.no_tools, mcp_headers=mcp_headers
         )
         log.record(conversation, RunQueued(run_id=again.id, question_id=run.question_id))
         return Receipt.of(again)
@@ -139,28 +122,8 @@ def delete_conversation(conversation_id: UUID) -> None:
 
 
 def _checked(question: Question) -> Question:
-    if (length := len(question.content)) > limits.MESSAGE_CHARS:
-        raise TooLarge(f"A message holds up to {limits.MESSAGE_CHARS:,} characters, and this has {length:,}.")
-    if not (question.content.strip() or question.attachments):
-        raise Invalid("content: the message is empty.")
-    if len(question.client_id or "") > limits.NAME_CHARS:
-        raise Invalid(f"client_id: holds up to {limits.NAME_CHARS} characters.")
-    return replace(
-        question, content=clean(question.content), client_id=clean(question.client_id or "") or None
-    )
-
-
-def _sealed(user: User, mcp_headers: object) -> str:
-    """The caller's headers, checked and encrypted."""
-    checked = {} if mcp_headers is None else catalogue.check_mcp_headers(user.tenant_id, mcp_headers)
-    return encryption.encrypt(jsontext.dump(checked)) if checked else ""
-
-
-def _sent_before(user: User, question: Question) -> Receipt | None:
-    if question.client_id is None:
-        return None
-    run = Run.objects.filter(user=user, client_id=question.client_id).first()
-    return Receipt.of(run) if run else None
+    content = queueing.checked_content(question.content, has_attachments=bool(question.attachments))
+    return replace(question, content=content, client_id=queueing.checked_client_id(question.client_id))
 
 
 def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) -> Receipt:
@@ -179,12 +142,12 @@ def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) ->
     if unfinished:
         _check_room_to_wait(conversation, unfinished, question)
 
-    run = _queue_run(
+    run = queueing.add(
         conversation,
         uuid4(),
         no_tools=question.no_tools,
         client_id=question.client_id,
-        sealed_headers=_sealed(user, question.mcp_headers),
+        mcp_headers=question.mcp_headers,
     )
     message = MessageRecord(
         id=run.question_id,
@@ -218,30 +181,6 @@ def _check_room_to_wait(conversation: Conversation, unfinished: int, question: Q
     chars = waiting.aggregate(chars=Sum(Length("question__content"), default=0))["chars"]
     if chars + len(question.content) > limits.WAITING_CHARS:
         raise RateLimited(f"The messages that wait hold up to {limits.WAITING_CHARS:,} characters together.")
-
-
-def _queue_run(
-    conversation: Conversation,
-    question_id: UUID,
-    *,
-    no_tools: bool,
-    client_id: str | None = None,
-    sealed_headers: str,
-) -> Run:
-    """The next event of the log must be the one that announces it."""
-    dispatch.notify(conversation.id)
-    return Run.objects.create(
-        conversation=conversation,
-        seq=conversation.seq + 1,
-        question_id=question_id,
-        user_id=conversation.user_id,
-        client_id=client_id,
-        agent_id=conversation.agent_id,
-        model_id=conversation.model_id,
-        instructions=conversation.instructions,
-        no_tools=no_tools,
-        encrypted_mcp_headers=sealed_headers,
-    )
 
 
 def _lock_run(user: User, run_id: str | UUID) -> tuple[Conversation, Run]:

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import replace
+from uuid import UUID
 
 from chatapp import engine
 from chatapp.core.text import shorten
@@ -11,6 +12,7 @@ from chatapp.events.journal import Writer
 from chatapp.events.types import AttachmentsUpdated, RunNotice
 from chatapp.knowledge.attachments import reading
 from chatapp.knowledge.attachments.reading import Attached
+from chatapp.models import Attachment
 from chatapp.models.transactions import borrow
 from chatapp.runs.claims import Claim
 
@@ -23,7 +25,7 @@ async def ready(claim: Claim, writer: Writer) -> Attached:
     if not any(record.path for own in claim.attached.values() for record in own):
         return claim.attached
     conversation_id = claim.attempt.conversation_id
-    refused = await borrow(reading.enter, conversation_id, claim.attached)
+    refused = await borrow(_enter, conversation_id, claim.attached)
     if paths := await borrow(reading.unread, conversation_id):
         notice = f"Reading {shorten(', '.join(paths), 200)}."
         writer.add(RunNotice(**claim.origin, code="reading", message=notice))
@@ -50,3 +52,9 @@ async def give(job: Job, attached: Attached, *, sees: bool) -> None:
 
     job.earlier = list(map(with_own, job.earlier))
     job.progress.messages = {key: with_own(message) for key, message in job.progress.messages.items()}
+
+
+def _enter(conversation_id: UUID, attached: Attached) -> dict[UUID, str]:
+    """An edited question's attachments belong to its first version."""
+    rows = Attachment.objects.filter(pk__in=[record.id for own in attached.values() for record in own])
+    return reading.enter(conversation_id, dict.fromkeys(rows.values_list("message", flat=True), ()))

@@ -4,8 +4,6 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from django.utils import timezone
-
 from chatapp import engine
 from chatapp.agents import chat_models, defaults
 from chatapp.conversations import sessions
@@ -35,7 +33,7 @@ class Claim:
     model: ChatModel
     model_was_chosen: bool
     instructions: str
-    """The conversation's own."""
+    """The user's standing ones, then the conversation's own."""
     no_tools: bool
     summary: Summary
     earlier: list[engine.Message]
@@ -102,7 +100,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
         source=run.source,
         agent_name=run.agent_name or agent.name,
         model_name=run.model_name or model.name,
-        started_at=run.started_at or timezone.now(),
+        started_at=run.started_at,
     )
     earlier: list[engine.Message] = []
     progress = Progress(run.id, usage=usage_of(run))
@@ -122,7 +120,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
         agent=agent,
         model=model,
         model_was_chosen=run.model_id is not None,
-        instructions=run.instructions,
+        instructions=_instructions(run) if agent.user_instructions else "",
         no_tools=run.no_tools,
         summary=sessions.summary_of(session),
         earlier=earlier,
@@ -145,8 +143,13 @@ def _announce(conversation: Conversation, run: Run, agent: Agent, model: ChatMod
             log.record(conversation, MessageComplete(run_id=run.id, message=placed))
             head_id = placed.id
         run.source = "agent" if agent.kind == Agent.Kind.SINGLE else "team_leader"
-        log.record(conversation, RunStarted(**origin_of(run), agent=agent.name, model=model.name))
+        log.record(conversation, started := RunStarted(**origin_of(run), agent=agent.name, model=model.name))
+        run.started_at = started.started_at
     return head_id
+
+
+def _instructions(run: Run) -> str:
+    return "\n\n".join(filter(str.strip, [run.user.instructions, run.instructions]))
 
 
 def _add_members(root: Run, progress: Progress) -> None:

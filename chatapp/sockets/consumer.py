@@ -12,13 +12,14 @@ from channels.consumer import get_handler_name
 from channels.generic.websocket import AsyncWebsocketConsumer
 from django.db import Error as DatabaseFailure
 
-from chatapp.conversations import queries
+from chatapp.conversations import queries, switching
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import ChatError, Forbidden, Invalid, RateLimited, TooLarge, Unauthorized
 from chatapp.models import User
 from chatapp.models.transactions import borrow
 from chatapp.runs import actions
 from chatapp.runs.failures import explain
+from chatapp.runs.queueing import Receipt
 from chatapp.sockets import requests
 
 logger = logging.getLogger(__name__)
@@ -101,6 +102,11 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
             case requests.Retry(run_id=run_id, mcp_headers=headers):
                 retry = partial(actions.retry, run_id=run_id, mcp_headers=headers)
                 return self._follow_up(await self._as_caller(retry))
+            case requests.Edit() | requests.Regenerate() | requests.Continue():
+                return self._follow_up(await self._as_caller(request.apply))
+            case requests.Switch(message_id=message_id):
+                switched = await self._as_caller(lambda user: switching.switch(user, message_id))
+                return {"conversation_id": switched.id, "head_id": switched.head_id}
             case requests.Cancel(run_id=run_id):
                 return {"status": await self._as_caller(lambda user: actions.cancel(user, run_id))}
             case requests.Steer(run_id=run_id):
@@ -147,7 +153,7 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
     async def _as_caller(self, action: Callable[[User], T]) -> T:
         return await borrow(lambda: action(self.authenticate()))
 
-    def _follow_up(self, receipt: actions.Receipt) -> dict[str, object]:
+    def _follow_up(self, receipt: Receipt) -> dict[str, object]:
         if receipt.conversation_id not in self._subscriptions:
             if len(self._subscriptions) >= limits.SUBSCRIPTIONS:
                 # A client that only ever sends must not be refused for subscriptions that it never asked for.

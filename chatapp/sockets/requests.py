@@ -11,8 +11,9 @@ from chatapp.core.text import shorten
 from chatapp.core.validation import describe
 from chatapp.knowledge.attachments import sending, uploads
 from chatapp.models import User
-from chatapp.runs import approvals
+from chatapp.runs import approvals, branches
 from chatapp.runs.actions import Question
+from chatapp.runs.queueing import Receipt
 
 
 class Request(BaseModel):
@@ -117,6 +118,46 @@ class Steer(Request):
     run_id: str
 
 
+class Again(RunOptions):
+    client_id: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    no_tools: bool | None = None
+
+    def of(self, message_id: str) -> branches.Again:
+        options = {name: getattr(self, name) for name in Again.model_fields}
+        return branches.Again(message_id=message_id, **options)
+
+
+class NewWording(Again):
+    content: str
+
+
+class Edit(NewWording):
+    message_id: str
+
+    def apply(self, user: User) -> Receipt:
+        return branches.edit(user, self.of(self.message_id), self.content)
+
+
+class Regenerate(Again):
+    message_id: str
+
+    def apply(self, user: User) -> Receipt:
+        return branches.regenerate(user, self.of(self.message_id))
+
+
+class Continue(Again):
+    message_id: str
+
+    def apply(self, user: User) -> Receipt:
+        return branches.go_on(user, self.of(self.message_id))
+
+
+class Switch(Request):
+    message_id: str
+
+
 class Verdict(Request):
     approved: bool
     reason: str | None = None
@@ -141,7 +182,21 @@ class Auth(Request):
 
 _BY_TYPE: dict[str, type[Request]] = {
     kind.__name__.lower(): kind
-    for kind in (Auth, Send, Subscribe, Unsubscribe, Cancel, Retry, Steer, Approve, Ping)
+    for kind in (
+        Auth,
+        Send,
+        Subscribe,
+        Unsubscribe,
+        Cancel,
+        Retry,
+        Steer,
+        Approve,
+        Edit,
+        Regenerate,
+        Continue,
+        Switch,
+        Ping,
+    )
 }
 
 

@@ -122,6 +122,8 @@ class LivePage:
                 yield from self._heading(event)
             case types.HistoryCompacted():
                 yield from self._summary(event.summary)
+            case types.BranchChanged():
+                pass
             case types.HistoryCleared():
                 yield from self._summary(Summary())
                 yield swaps.append("thread", self._render("cleared"), depth=1)

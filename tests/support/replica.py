@@ -90,7 +90,9 @@ class Replica:
             self._ensure_run(event["run_id"], event["parent_message_id"])
             self._run(event)["parent_run_id"] = event["parent_run_id"]
         assert self._run(event)["status"] == "queued", "a run started twice"
-        self._run(event).update(status="running", agent=event["agent"], model=event["model"])
+        self._run(event).update(
+            status="running", agent=event["agent"], model=event["model"], started_at=event["started_at"]
+        )
 
     def _run_notice(self, event):
         self._run(event)["notice"] = event["message"]
@@ -126,7 +128,7 @@ class Replica:
     def _run_finished(self, event):
         if run := self._run(event):
             assert run["finished_seq"] is None, "a run finished twice"
-            run.update({name: event[name] for name in ("status", "error", "usage")})
+            run.update({name: event[name] for name in ("status", "error", "usage", "finished_at")})
             run.update(notice=None, finished_seq=event["seq"])
 
     def _conversation_updated(self, event):
@@ -141,6 +143,23 @@ class Replica:
         self.state["cleared_after"].append(event["after_message_id"])
         self.state["summary"] = None
 
+    def _branch_changed(self, event):
+        state, after = self.state, event["after_message_id"]
+        ids = [message["id"] for message in state["messages"]]
+        kept = []
+        if after in ids:
+            asks = [m["role"] == "user" and not m["steered"] for m in state["messages"]]
+            kept = ids[: asks.index(True, ids.index(after) + 1)]
+        state["messages"] = state["messages"][: len(kept)]
+        for name in ("runs", "sources"):
+            state[name] = [each for each in state[name] if each["question_id"] in kept]
+        state["versions"] = [v for v in state["versions"] if set(v["message_ids"]) & set(kept)]
+        for name in ("messages", "runs", "sources", "versions"):
+            state[name] += copy.deepcopy(event[name])
+        state["summary"] = event["summary"]
+        state["has_more"] = any(message["previous_id"] for message in state["messages"][:1])
+        state["before"] = state["messages"][0]["id"] if state["has_more"] else None
+
     def _open(self, event, **fields):
         shared = {name: event[name] for name in ("run_id", "source", "member_name", "parent_message_id")}
         self._place(_BLANK | shared | event["opens"] | fields | {"id": event["message_id"]})
@@ -151,6 +170,9 @@ class Replica:
         before = [m for m in messages[:place] if m["parent_message_id"] == message["parent_message_id"]]
         assert message["previous_id"] == (before[-1]["id"] if before else None)
         messages.insert(place, message)
+        for versions in self.state["versions"]:
+            if (versions["previous_id"], None) == (message["previous_id"], message["parent_message_id"]):
+                versions["message_ids"].append(message["id"])
 
     def _ensure_run(self, run_id, question_id):
         if not self._run({"run_id": run_id}):
@@ -164,6 +186,8 @@ class Replica:
                     "error",
                     "usage",
                     "finished_seq",
+                    "started_at",
+                    "finished_at",
                 ]
             )
             self.state["runs"].append(
@@ -180,7 +204,16 @@ class Replica:
 def replay(final, events):
     """What the whole log makes of the conversation, from nothing."""
     empty = {
-        name: [] for name in ("messages", "runs", "approvals", "sources", "always_approved", "cleared_after")
+        name: []
+        for name in (
+            "messages",
+            "runs",
+            "approvals",
+            "sources",
+            "versions",
+            "always_approved",
+            "cleared_after",
+        )
     }
     return Replica(final | empty | {"seq": 0, "summary": None}).apply(*events)
 
