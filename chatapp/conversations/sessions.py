@@ -1,6 +1,8 @@
 """What an agent remembers of a conversation."""
 
+from collections.abc import Sequence
 from itertools import pairwise
+from math import inf
 from uuid import UUID
 
 from django.db.models import Min, Q
@@ -41,6 +43,15 @@ def clearings(conversation: Conversation) -> dict[UUID, int]:
     return dict(cleared.annotate(first=Min("seq")).order_by("first"))
 
 
+def cleared_along(
+    conversation: Conversation, way: Sequence[Message | branch.Step], followed_by: Message | None = None
+) -> list[UUID]:
+    """The clearings that hold for this stretch of a branch: those made before its next question was asked."""
+    cleared = clearings(conversation)
+    ends = _turn_ends([*way, followed_by] if followed_by else way, whole=followed_by is None)
+    return [end for end, next_seq in ends.items() if end in cleared and cleared[end] < next_seq]
+
+
 def forgets_up_to(conversation: Conversation, message: Message) -> bool:
     """Whether a summary or a cleared history ends with this very message."""
     return conversation.sessions.filter(Q(starts_after=message) | Q(summary_after=message)).exists()
@@ -57,13 +68,9 @@ def follow(conversation: Conversation, head_id: UUID | None) -> None:
         return
     seqs = [seq for seq in oldest.values() if seq is not None]
     way = branch.steps(head_id, min(seqs)) if seqs else []
-    # Each message that ends a turn here, latest first, with when the next turn began.
-    ends = {way[-1].id: conversation.seq + 1} if way else {}
-    ends |= {step.id: after.seq for after, step in pairwise(reversed(way)) if after.is_question}
-    cleared = clearings(conversation)
-    start = next((end for end, next_seq in ends.items() if cleared.get(end, next_seq) < next_seq), None)
+    start = next(reversed(cleared_along(conversation, way)), None)
     summaries = dict(marked.filter(starts_after=start).values_list("summary_after", "pk"))
-    covered = next((end for end in ends if end in summaries), None)
+    covered = next((end for end in reversed(_turn_ends(way)) if end in summaries), None)
     # A summary gets a new session in any case: the next one would write over what the old branch needs.
     if covered or latest.starts_after_id != start or summary_of(latest) != Summary():
         conversation.sessions.create(
@@ -111,6 +118,12 @@ def for_engine(row: Message) -> engine.Message:
         row.id,
         output=message.output,
     )
+
+
+def _turn_ends(way: Sequence[Message | branch.Step], *, whole: bool = True) -> dict[UUID, float]:
+    """Each message that ends a turn, with when the next began. The last does if the way is `whole`."""
+    ends: dict[UUID, float] = {step.id: after.seq for step, after in pairwise(way) if after.is_question}
+    return ends | {way[-1].id: inf} if way and whole else ends
 
 
 def _latest(conversation: Conversation) -> Session | None:

@@ -29,6 +29,8 @@ class Snapshot:
     always_approved: list[str]
     created_at: datetime
     seq: int
+    branched_seq: int
+    """The event that last changed the branch, or 0."""
     messages: list[MessageRecord]
     """The current branch and its members' messages as they began, then those that wait their turn."""
     runs: list[RunRecord]
@@ -40,7 +42,7 @@ class Snapshot:
     """Where other branches leave this one."""
     summary: Summary | None
     cleared_after: list[UUID]
-    """The messages after which the history was cleared."""
+    """Those of these messages after which the history was cleared."""
     has_more: bool
     before: UUID | None
     """What to ask for, to get the page before this one."""
@@ -54,7 +56,8 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
         )
         if conversation is None:
             raise NotFound(replay.NO_SUCH_CONVERSATION)
-        last = conversation.head_id if before is None else _preceding(conversation, before)
+        later = None if before is None else _find(conversation, before)
+        last = later.previous_id if later else conversation.head_id
         rows = branch.ending_at(last, turns=turns, chars=CHARS, count_images=True)
         rows, runs = nested.with_members(rows, CHARS)
         own = [row for row in rows if row.parent_message_id is None]
@@ -79,13 +82,14 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
             always_approved=settings.always_approved,
             created_at=conversation.created_at,
             seq=conversation.seq,
+            branched_seq=conversation.branched_seq,
             messages=replay.with_streamed_text(rows),
             runs=[RunRecord.of(run) for run in runs],
             approvals=approvals,
             sources=sources_of(conversation, own),
             versions=versions.along(conversation, own, to_the_end=before is None),
             summary=sessions.current_summary(conversation),
-            cleared_after=list(sessions.clearings(conversation)),
+            cleared_after=sessions.cleared_along(conversation, own, later),
             has_more=has_more,
             before=rows[0].id if has_more else None,
         )
@@ -98,9 +102,9 @@ def sources_of(conversation: Conversation, rows: list[Message]) -> list[SourceRe
     return sources.records(found.order_by("question__seq", "number"))
 
 
-def _preceding(conversation: Conversation, message_id: str | UUID) -> UUID | None:
+def _find(conversation: Conversation, message_id: str | UUID) -> Message:
     missing = "before: there is no such message in this conversation."
-    message = conversation.messages.filter(pk=queries.parse_id(message_id, missing)).only("previous").first()
+    message = conversation.messages.filter(pk=queries.parse_id(message_id, missing)).first()
     if message is None:
         raise NotFound(missing)
-    return message.previous_id
+    return message

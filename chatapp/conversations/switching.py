@@ -69,6 +69,7 @@ def move(conversation: Conversation, head_id: UUID | None) -> None:
         sources=snapshots.sources_of(conversation, own),
         versions=versions.along(conversation, own, to_the_end=True),
         summary=sessions.current_summary(conversation),
+        cleared_after=sessions.cleared_along(conversation, own),
     )
     log.record(conversation, changed)
     conversation.head_id = head_id

@@ -224,6 +224,7 @@ class BranchChanged:
     sources: list[SourceRecord]
     versions: list[Versions]
     summary: Summary | None
+    cleared_after: list[UUID]
 
 
 Event = (

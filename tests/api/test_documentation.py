@@ -4,7 +4,7 @@ import subprocess
 import sys
 from typing import get_args
 
-from chatapp.api import routes
+from chatapp.api import branches, routes
 from chatapp.conversations.snapshots import Snapshot
 from chatapp.events import records, types
 from chatapp.knowledge.sources import Opened
@@ -42,6 +42,6 @@ def test_the_manual_names_every_event_and_field():
 def test_the_manual_names_every_request_and_route():
     for name, request in requests._BY_TYPE.items():
         assert name == "auth" or unnamed([name, *request.model_fields]) == []
-    for path, view in routes.router.path_operations.items():
+    for path, view in (routes.router.path_operations | branches.router.path_operations).items():
         route = re.sub(r"{.*?}", "ID", path[1:])
         assert unnamed(f"{operation.methods[0]} {route}" for operation in view.operations) == []

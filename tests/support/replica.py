@@ -154,9 +154,10 @@ class Replica:
         for name in ("runs", "sources"):
             state[name] = [each for each in state[name] if each["question_id"] in kept]
         state["versions"] = [v for v in state["versions"] if set(v["message_ids"]) & set(kept)]
-        for name in ("messages", "runs", "sources", "versions"):
+        state["cleared_after"] = [each for each in state["cleared_after"] if each in kept]
+        for name in ("messages", "runs", "sources", "versions", "cleared_after"):
             state[name] += copy.deepcopy(event[name])
-        state["summary"] = event["summary"]
+        state.update(summary=event["summary"], branched_seq=event["seq"])
         state["has_more"] = any(message["previous_id"] for message in state["messages"][:1])
         state["before"] = state["messages"][0]["id"] if state["has_more"] else None
 
@@ -215,7 +216,7 @@ def replay(final, events):
             "cleared_after",
         )
     }
-    return Replica(final | empty | {"seq": 0, "summary": None}).apply(*events)
+    return Replica(final | empty | {"seq": 0, "branched_seq": 0, "summary": None}).apply(*events)
 
 
 def story(snapshot, under=None):
