@@ -101,7 +101,7 @@ class Canvas:
 
 
 def _common_length(old: str, new: str) -> int:
-    """The length of the start that both share, short of any tag or entity that it would cut."""
+    """The length of the start that both share, short of any tag, entity or formula that it would cut."""
     if new.startswith(old):
         return len(old)
     length = bisect_left(range(len(old)), True, key=lambda index: not new.startswith(old[: index + 1]))
@@ -109,4 +109,6 @@ def _common_length(old: str, new: str) -> int:
         start = old.rfind(opener, 0, length)
         if start > old.rfind(closer, 0, length):
             length = start
-    return length
+    # Outside a <math>, the browser would make HTML elements of MathML's tags.
+    formula = old.rfind("<math", 0, length)
+    return formula if formula > old.rfind("</math>", 0, length) else length

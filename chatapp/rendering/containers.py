@@ -2,6 +2,9 @@
 
 import re
 import sys
+from html import escape
+
+from django.utils.translation import gettext as _
 
 from chatapp.rendering.canvas import Canvas
 from chatapp.rendering.line import Line
@@ -13,7 +16,7 @@ _TASK = re.compile(r"\[[ xX]\][ \t]++[^\n]")
 class Quote:
     def __init__(self, canvas: Canvas) -> None:
         self._canvas = canvas
-        canvas.write("<blockquote>\n")
+        canvas.write('<blockquote dir="auto">\n')
 
     @staticmethod
     def claim(line: Line) -> bool:
@@ -41,7 +44,8 @@ class List:
         self._item_is_empty = True
         self._item_is_task = False
         self._bare_paragraphs: list[tuple[int, int]] = []
-        canvas.write(f"<{self._tag}>\n" if start in (None, 1) else f'<ol start="{start}">\n')
+        number = "" if start in (None, 1) else f' start="{start}"'
+        canvas.write(f'<{self._tag} dir="auto"{number}>\n')
 
     def open_item(self, indent: int, line: Line) -> None:
         """Start an item with what is left of its first line."""
@@ -76,8 +80,9 @@ class List:
             return ""
         self._item_is_task = False
         checked = "" if line.text.startswith("[ ]") else " checked"
+        label = escape(_("Done") if checked else _("To do"))
         line.skip(len("[ ]"))
-        return f'<input type="checkbox" disabled{checked}> '
+        return f'<input type="checkbox" aria-label="{label}" disabled{checked}> '
 
     def keep_place(self, start: int, end: int) -> None:
         """Remember where a paragraph's tags go, should the list turn loose."""

@@ -87,7 +87,9 @@ class Document:
         while depth < len(self._containers) and self._containers[depth].claim(line):
             depth += 1
 
-        if isinstance(code := self._leaf_at(depth), FencedCode):
+        if isinstance(paragraph := self._leaf, Paragraph) and _continues_formula(paragraph, line):
+            paragraph.add(line.text)
+        elif isinstance(code := self._leaf_at(depth), FencedCode):
             if code.claim(line):
                 code.add(line.rest)
             else:
@@ -213,3 +215,8 @@ class Document:
             self._leaf = None
         while len(self._containers) > depth:
             self._containers.pop().close()
+
+
+def _continues_formula(paragraph: Paragraph, line: Line) -> bool:
+    """There, a line that starts with "+" or "=" is no list item or underline."""
+    return paragraph.ends_line_in_formula() and not line.blank and not FENCE.match(line.text)

@@ -7,14 +7,16 @@ whole text is rendered, and the page is sent the difference.
 import re
 from html import escape
 
-from chatapp.rendering import inline, limits
+from chatapp.rendering import formulas, inline, limits
 from chatapp.rendering.canvas import Canvas
 
 # A line that may prove to be a table's header, and a line break that may prove to be the block's end.
 _WITHHELD = re.compile(r"(?:\n\|.{0,500})?\n\Z|\n\|.{0,500}\Z")
 # A link's address, and markers whose meaning depends on what follows.
 _HALF_WRITTEN = re.compile(r"\]\([^)\n]*\Z|(?<![*_~`\\])[*_~`\\]++\Z")
-_SYNTAX = re.compile(r"(?P<gap>[\s、。，]+)|\\.|`+|\*+|_+|~~|\[|\](?:\([^)\n]*\)?)?")
+_SYNTAX = re.compile(
+    r"(?P<gap>[\s、。，]+)|(?P<tex>\\[(\[]|\$(?:\$|(?![\d\s])))|\$|\\.|`+|\*+|_+|~~|\[|\](?:\([^)\n]*\)?)?"
+)
 _TAIL_CHARS = limits.DRAFT_STEPS * limits.CHARS_PER_STEP
 
 
@@ -78,18 +80,26 @@ class Draft:
 
 def _scan(text: str) -> tuple[int, str]:
     """Find the last gap between words that nothing spans, and the markers that would close what is open."""
-    settled = 0
+    settled = formula_end = 0
+    in_open_formula = False
     opened: list[str] = []
     for match in _SYNTAX.finditer(text):
+        if match.start() < formula_end:
+            continue
         mark = match[0]
         before, after = text[match.start() - 1 : match.start()], text[match.end() : match.end() + 1]
         innermost = opened[-1] if opened else ""
         if match["gap"]:
-            if not opened:
+            if not opened and not in_open_formula:
                 settled = match.end()
         elif innermost.startswith("`"):
             if mark == innermost:
                 opened.pop()
+        elif match["tex"] or mark == "$":
+            if formula := formulas.at(text, match.start(), len(text)):
+                formula_end = match.start() + len(formula.typed)
+            elif match["tex"]:
+                in_open_formula = True
         elif mark[0] in "`[":
             opened.append(mark)
         elif mark[0] == "]":

@@ -15,7 +15,7 @@ from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 
 from chatapp.core.text import clean
 from chatapp.engine import citations
-from chatapp.rendering import limits
+from chatapp.rendering import formulas, limits, mathml
 
 Sources = Mapping[int, str]
 """The address of each source that a text may cite, by its number."""
@@ -30,15 +30,6 @@ _LONG_WORD = re.compile(r"(?<![^ \n])[^ \n]{100,}")
 _ADDRESS_MARK = re.compile(r"://|www\.|@")
 _SCHEME = re.compile(r"([^:/?#]*):")
 _SAFE_SCHEMES = frozenset({"http", "https", "mailto"})
-_FORMULA = re.compile(
-    r"""
-      \\\( (?: [^\\`] | \\[^()] )++ \\\)
-    | \\\[ (?: [^\\`] | \\[^\[\]] )++ \\\]
-    | \$\$ [^$`]++ \$\$
-    | \$ (?![\s\d]) [^$`\n]++ (?<![\s\\]) \$ (?!\w)
-    """,
-    re.VERBOSE,
-)
 
 
 class InlineRenderer:
@@ -67,7 +58,12 @@ class InlineRenderer:
             return plain(text)
         if not budget.afford(steps(text)):
             return None
-        known = {"references": self._references, "sources": self._sources, "in_cell": in_cell}
+        known = {
+            "references": self._references,
+            "sources": self._sources,
+            "in_cell": in_cell,
+            "budget": budget,
+        }
         state = _State(text, _PARSER, known, [])
         _PARSER.inline.tokenize(state)
         for rule in _PARSER.inline.ruler2.getRules(""):
@@ -98,7 +94,7 @@ def steps(text: str) -> int:
 def _html(tokens: list[Token], links: int = 0) -> Iterator[str]:
     """Yield the tokens' HTML. `links` counts the links around them: a browser cannot nest those."""
     emphases = 0
-    for token in tokens:
+    for index, token in enumerate(tokens):
         match token.type:
             case "link_open":
                 if not links:
@@ -117,7 +113,10 @@ def _html(tokens: list[Token], links: int = 0) -> Iterator[str]:
             case "code_inline":
                 yield f"<code>{escape(token.content, quote=False)}</code>"
             case "softbreak" | "hardbreak":
-                yield _BREAK
+                if not any(map(_is_display, tokens[max(index - 1, 0) : index + 2])):
+                    yield _BREAK
+            case "formula":
+                yield token.content
             case _ if token.nesting > 0:
                 emphases += 1
                 if emphases <= limits.NESTING:
@@ -127,7 +126,12 @@ def _html(tokens: list[Token], links: int = 0) -> Iterator[str]:
                     yield f"</{token.tag}>"
                 emphases -= 1
             case _:
-                yield plain(token.content) if token.type == "formula" else escape(token.content, quote=False)
+                yield escape(token.content, quote=False)
+
+
+def _is_display(token: Token) -> bool:
+    """Such a formula has lines of its own."""
+    return bool(token.meta.get("display"))
 
 
 def _link(token: Token, attribute: str) -> str:
@@ -155,13 +159,16 @@ class _State(StateInline):
 
 
 def _formula(state: StateInline, silent: bool) -> bool:
-    """Keep TeX whole, or its backslashes would be read as escapes and its stars as emphasis."""
-    match = _FORMULA.match(state.src, state.pos, state.posMax)
-    if match is None:
+    """TeX that cannot be drawn stays as typed: its backslashes are no escapes, its stars no emphasis."""
+    formula = formulas.at(state.src, state.pos, state.posMax)
+    if formula is None:
         return False
     if not silent:
-        state.push("formula", "", 0).content = match[0]
-    state.pos = match.end()
+        drawn = mathml.html(formula, state.env["budget"])
+        token = state.push("formula", "", 0)
+        token.content = drawn or plain(formula.typed)
+        token.meta["display"] = formula.display and drawn is not None
+    state.pos += len(formula.typed)
     return True
 
 

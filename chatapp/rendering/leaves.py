@@ -4,6 +4,9 @@ import re
 from html import escape
 from typing import Protocol
 
+from django.utils.translation import gettext as _
+
+from chatapp.rendering import formulas
 from chatapp.rendering.canvas import Canvas
 from chatapp.rendering.containers import CODE_INDENT, List
 from chatapp.rendering.highlight import highlight
@@ -33,6 +36,12 @@ class Paragraph:
         self._checkbox = checkbox
         self._start = canvas.write("" if self._tight_list else "<p>")
         canvas.write(checkbox)
+        self._closer = ""
+
+    def ends_line_in_formula(self) -> bool:
+        """To be asked once after each line."""
+        self._closer = formulas.closer_awaited(self._prose.last_line(), self._closer)
+        return bool(self._closer)
 
     def add(self, text: str) -> None:
         self._prose.add(text)
@@ -168,10 +177,13 @@ class Remainder:
 
 
 def _code_start(language: str) -> str:
+    # The button has no text, which would be part of a selection.
+    labels = f'aria-label="{escape(_("Copy"))}" data-done="{escape(_("Copied"))}"'
+    start = f'<button type="button" class="copy-code" {labels}></button><pre tabindex="0">'
     if not language:
-        return '<div class="code-block"><pre><code>'
+        return f'<div class="code-block">{start}<code>'
     name = escape(language)
-    return f'<div class="code-block" data-language="{name}"><pre><code class="language-{name}">'
+    return f'<div class="code-block" data-language="{name}">{start}<code class="language-{name}">'
 
 
 _CODE_END = "</code></pre></div>\n"

@@ -19,12 +19,21 @@ HIGHLIGHT_SPACE_CHARS = 100  # In a row. Some lexers take cubic time over whites
 HIGHLIGHT_CHARS = 60_000
 HIGHLIGHT_SECONDS = 0.5  # Of CPU. Only code that sends a lexer backtracking gets this far.
 
+FORMULA_CHARS = 4_000
+FORMULA_MARKS = 500  # Commands, groups, subscripts and superscripts.
+FORMULA_DEPTH = 100
+FORMULA_EXPANSIONS = 100
+FORMULA_SHORT_CHARS = 40  # One this short fits a phone's line.
+FORMULAS_CHARS = 30_000  # In one text, where each formula counts for FORMULA_OVERHEAD_CHARS more than it has.
+FORMULA_OVERHEAD_CHARS = 5
+
 
 @dataclass(slots=True)
 class Budget:
     """What one text has left to spend."""
 
     steps: int = STEPS
+    formula_chars: int = FORMULAS_CHARS
     highlight_chars: int = HIGHLIGHT_CHARS
     highlight_seconds: float = HIGHLIGHT_SECONDS
 

@@ -49,7 +49,7 @@ class Table:
         self._column = len(alignments)  # That of the open cell; past the last if none is open.
         self._backslash = ""  # Kept back, because it may escape a pipe in the next part.
         self._has_body = False
-        canvas.write('<div class="table-scroll"><table>\n<thead>\n')
+        canvas.write('<div class="table-scroll" dir="auto" tabindex="0"><table>\n<thead>\n')
         self._tag = "th"
         self._open_row(header)
         self._tag = "td"

@@ -4,6 +4,8 @@ import logging
 from collections.abc import Callable
 from typing import Any
 
+import rjsmin
+from django.conf import settings
 from django.core.exceptions import DisallowedHost
 from django.http import HttpRequest, HttpResponse
 from whitenoise.middleware import WhiteNoiseMiddleware
@@ -50,7 +52,10 @@ def content_security_policy(get_response: View) -> View:
 
 
 class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
-    """Reads each file whole. They are small, and Django warns of a synchronous stream under ASGI."""
+    """Reads each file whole. They are small, and Django warns of a synchronous stream under ASGI.
+
+    Our own scripts go out without their comments and spaces, so no build step stands between source and page.
+    """
 
     @staticmethod
     def serve(static_file: Any, request: HttpRequest) -> HttpResponse:
@@ -59,4 +64,9 @@ class StaticFiles(WhiteNoiseMiddleware):  # type: ignore[misc]
         if found.file:
             with found.file:
                 response.content = found.file.read()
+        if found.status == 200 and request.path.startswith(f"{settings.STATIC_URL}chatapp/js/"):
+            response.content = rjsmin.jsmin(response.content)
+            response.headers.pop("Content-Length")
+            if found.file:
+                response.headers["Content-Length"] = len(response.content)
         return response

@@ -21,7 +21,8 @@ PAGE = """<!doctype html><meta charset="utf-8"><link rel="icon" href="data:,">
 <body hx-ext="ws,swaps" ws-connect="/socket"><main id="main"></main><i id="frames"></i></body>"""
 
 TREE = """id => {
-  const tree = (node) => node.data ?? [node.cloneNode().outerHTML, ...[...node.childNodes].map(tree)];
+  const tree = (node) => node.data ??
+    [node.namespaceURI, node.cloneNode().outerHTML, ...[...node.childNodes].map(tree)];
   return [...document.getElementById(id).childNodes].map(tree);
 }"""
 

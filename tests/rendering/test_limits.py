@@ -41,7 +41,7 @@ def test_a_line_that_is_all_markers_streams_as_it_renders(unit):
 
 
 def test_nesting_stops_at_the_limit():
-    assert render(">" * 100 + "a").count("<blockquote>") == limits.NESTING
+    assert render(">" * 100 + "a").count("<blockquote") == limits.NESTING
     assert render("**" * 100 + "a" + "**" * 100).count("<strong>") == limits.NESTING
 
 

@@ -5,6 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
+from chatapp.rendering import mathml
 from chatapp.rendering.highlight import LEXER_NAMES, highlight
 from chatapp.rendering.limits import Budget
 from chatapp.rendering.markdown import render
@@ -12,11 +13,12 @@ from tests.rendering.page import parse
 from tests.rendering.samples import COMMONMARK, texts
 
 NEW_TAB = ' target="_blank" rel="noopener noreferrer nofollow"'
+AIDS = r'<button[^>]*></button>| (?:dir|tabindex|aria-label)="[^"]*"'
 ORACLE = MarkdownIt("default", {"breaks": True})
 
 
 def brief(text):
-    return render(text).replace(NEW_TAB, "").replace("\n", "")
+    return re.sub(AIDS, "", render(text)).replace(NEW_TAB, "").replace("\n", "")
 
 
 def find(text, tag):
@@ -25,7 +27,7 @@ def find(text, tag):
 
 def essence(html):
     """Without our wrappers, and without the line breaks between blocks."""
-    html = re.sub(rf'</?div[^>]*>|{NEW_TAB}| class="language-\w+"', "", html)
+    html = re.sub(rf'{AIDS}|</?div[^>]*>|{NEW_TAB}| class="language-\w+"', "", html)
     html = re.sub(r'style="text-align:(\w+)"', r'align="\1"', html)
     return parse(re.sub(r"\n*(</?(?:p|li|ul|ol|pre|blockquote|h\d|hr|table)\b[^>]*>)\n*", r"\1", html))
 
@@ -61,7 +63,6 @@ def test_any_mix_of_blocks_is_read_as_markdown_it_reads_it(lines):
     [
         ("one\ntwo", "<p>one<br>two</p>"),
         ("costs $2.50 or **$3**", "<p>costs $2.50 or <strong>$3</strong></p>"),
-        (r"\(a*b*c\) \[x_1\] $a*b*c$ $$\{x\}$$", r"<p>\(a*b*c\) \[x_1\] $a*b*c$ $$\{x\}$$</p>"),
         ("**「重要」**です", "<p><strong>「重要」</strong>です</p>"),
         ("これは**「重要」**です", "<p>これは<strong>「重要」</strong>です</p>"),
         (
@@ -141,12 +142,17 @@ def test_a_fence_never_closed_ends_with_the_text():
 
 ALLOWED = {
     "a": {"href", "title", "target", "rel"},
-    "div": {"class", "data-language"},
-    "input": {"type", "disabled", "checked"},
-    "ol": {"start"},
+    "div": {"class", "data-language", "dir", "tabindex"},
+    "button": {"type", "class", "aria-label", "data-done"},
+    "input": {"type", "disabled", "checked", "aria-label"},
+    "span": {"class", "tabindex"},
+    "pre": {"tabindex"},
+    "ol": {"start", "dir"},
+    **{tag: {"dir"} for tag in ["ul", "blockquote"]},
+    **{tag: {"class", *mathml.ATTRIBUTES} for tag in mathml.ELEMENTS},
     **{tag: {"align"} for tag in ["th", "td"]},
-    **{tag: {"class"} for tag in ["code", "span", "li"]},
-    **{tag: set() for tag in ["p", "br", "hr", "em", "strong", "s", "ul", "pre", "blockquote"]},
+    **{tag: {"class"} for tag in ["code", "li"]},
+    **{tag: set() for tag in ["p", "br", "hr", "em", "strong", "s", "b", "i"]},
     **{tag: set() for tag in ["h1", "h2", "h3", "h4", "h5", "h6", "table", "thead", "tbody", "tr"]},
 }
 

@@ -50,7 +50,7 @@ def test_nothing_is_sent_when_nothing_changes():
         ("See [this](https://a.exa", "<p>See [this</p>"),
         ("Text\n-", "<p>Text</p>"),
         ("Text\n| a | b |\n|--", "<p>Text</p>"),
-        ("```\ncode\n``", '<div class="code-block"><pre><code>code\n</code></pre></div>'),
+        ("```\ncode\n``", render("```\ncode").rstrip()),
     ],
 )
 def test_half_written_syntax_is_shown_as_it_will_be_or_not_yet(text, shown):

@@ -3,6 +3,7 @@
 import "./swaps.js";
 import "./approvals.js";
 import "./branches.js";
+import "./clipboard.js";
 import "./composer.js";
 import "./csrf.js";
 import "./dialogs.js";
