@@ -32,7 +32,7 @@ $$
 
 
 async def test_code_maths_tables_tasks_and_right_to_left_on_a_phone(page, model):
-    await page.context.grant_permissions(["clipboard-read"])
+    await page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     await page.set_viewport_size({"width": 360, "height": 640})
     model.reply(*tokens(ANSWER))
     await say(page, "Show me.")

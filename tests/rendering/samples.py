@@ -31,7 +31,8 @@ TRICKY = [
     "[![a](https://a.example)](https://b.example) [<https://c.example>](/d) www.a.example/x_(y).",
     "| a |\n|---|\n| b<br>c |\n\n</template><head></head><script>alert(1)</script> **「重要」**です",
     "a&#13;&#10;b <https://a.example/%00%0D%0A> \0 *`c`*",
-    "If $x^2 + 1$ and **\\(y_1 < \\text{\\textbf{b}}\\)**, for $2 or $3:\n$$\na\n+ b\n=\n𝐜\n$$\n$x$y $z$ $z_1$",
+    "If $x^2 + 1$ and **\\(y_1 < \\text{\\textbf{b}}\\)**, for $2 or $3:",
+    "So:\n$$\na\n+ b\n=\n𝐜\n$$\n$x$y $z$ $z_1$",
 ]
 
 PIECES = [

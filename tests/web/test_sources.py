@@ -70,9 +70,7 @@ async def test_the_consoles_transcript_has_the_citations_and_staff_can_open_them
 
 async def test_a_nearest_topic_with_markup_stays_text(handbook, socket, owner):
     turn = await socket.ask("Which wine would a sommelier leave beside grilled salmon?", agent="strict")
-    [topic] = re.findall(
-        r"The nearest topics are:</p>\s*<ul[^>]*>(.*?)</ul>", await drawn(owner, turn), re.DOTALL
-    )
+    [topic] = re.findall(r"topics are:</p>\s*<ul[^>]*>(.*?)</ul>", await drawn(owner, turn), re.DOTALL)
     assert "&lt;img src=x onerror=alert(1)&gt;" in topic
     assert set(re.findall(r"<(\w+)", topic)) <= {"li", "p", "code"}
 

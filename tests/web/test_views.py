@@ -161,7 +161,7 @@ def test_the_models_banner_is_sent_again_only_when_it_has_changed(client, owner,
     client.force_login(owner)
     page = client.get("/").text
     assert "Try again" in page
-    poll = unescape(re.search(r'id="model" hx-get="(.+?)"', page)[1]) + "&agent=assistant"
+    poll = unescape(re.search(r'id="model"[^>]* hx-get="(.+?)"', page)[1]) + "&agent=assistant"
     assert client.get(poll).status_code == 204
     monkeypatch.setattr(service, "builtin_status", lambda: Status("failed", reason="No room."))
     assert "No room." in client.get(poll).text
