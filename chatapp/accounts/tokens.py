@@ -7,13 +7,18 @@ from datetime import timedelta
 from uuid import uuid4
 
 from django.contrib.auth.hashers import make_password
+from django.db.models import QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from chatapp.core import limits
-from chatapp.core.errors import Forbidden, Invalid, Unauthorized
+from chatapp.core.errors import Forbidden, Invalid, NotFound, TooLarge, Unauthorized
+from chatapp.core.text import clean
 from chatapp.models import ApiToken, User
 from chatapp.models.transactions import writing
 
+MOST_HELD = 50
+_REVOKED_KEPT = 200
 _PREFIX = "chatapp_"
 _SHOWN_CHARS = len(_PREFIX) + 4
 _USE_NOTED_EVERY = timedelta(minutes=5)
@@ -35,6 +40,39 @@ def issue(user: User, *, name: str = "", is_service: bool = False) -> tuple[ApiT
         user=user, name=name, is_service=is_service, digest=_digest(secret), prefix=secret[:_SHOWN_CHARS]
     )
     return token, secret
+
+
+def create(user: User, name: str) -> tuple[ApiToken, str]:
+    """A personal token that its user asks for. Only staff issue service tokens."""
+    if len(name) > limits.NAME_CHARS:
+        raise TooLarge(_("A token's name holds up to %(most)d characters.") % {"most": limits.NAME_CHARS})
+    if not (name := " ".join(clean(name).split())):
+        raise Invalid(_("Give the token a name that says what it is for."))
+    with writing():
+        list(User.objects.select_for_update().filter(pk=user.pk))  # Two requests cannot share the last place.
+        names = list(held_by(user).values_list("name", flat=True))
+        if name in names:
+            raise Invalid(_("You already have a token named “%(name)s”.") % {"name": name})
+        if len(names) >= MOST_HELD:
+            raise TooLarge(_("You can hold up to %(most)d tokens. Revoke one first.") % {"most": MOST_HELD})
+        revoked = user.tokens.exclude(revoked_at=None).order_by("-revoked_at")
+        ApiToken.objects.filter(pk__in=revoked.values("pk")[_REVOKED_KEPT:]).delete()
+        return issue(user, name=name)
+
+
+def held_by(user: User) -> QuerySet[ApiToken]:
+    """Those that are not revoked, the newest first."""
+    if user.external_id:
+        # A token of theirs would outlive the service token that made it.
+        raise Forbidden(_("An end user of a service cannot manage tokens. Leave out X-User-Id."))
+    return user.tokens.filter(revoked_at=None).order_by("-pk")
+
+
+def find(user: User, token_id: int) -> ApiToken:
+    try:
+        return held_by(user).get(pk=token_id)
+    except ApiToken.DoesNotExist:
+        raise NotFound(_("There is no such token, or it is already revoked.")) from None
 
 
 def revoke(token: ApiToken) -> None:
@@ -86,7 +124,7 @@ def _check_external_id(external_id: str) -> None:
 
 def _end_user(tenant_id: int, external_id: str) -> User:
     """Created on first use, with no name or password to sign in by."""
-    user, _ = User.objects.get_or_create(
+    user, _created = User.objects.get_or_create(
         tenant_id=tenant_id,
         external_id=external_id,
         defaults={"username": f"external-{uuid4().hex}", "password": make_password(None)},

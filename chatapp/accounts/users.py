@@ -1,10 +1,12 @@
-"""Creating users, the first one among them."""
+"""Creating users, the first one among them, and keeping the last superuser."""
 
+from collections.abc import Iterable
 from datetime import timedelta
 
 from django.core import signing
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
+from django.utils.translation import gettext_lazy
 
 from chatapp.core.errors import Invalid, NotFound
 from chatapp.models import Tenant, User
@@ -12,6 +14,10 @@ from chatapp.models.transactions import writing
 
 FIRST_NAME = "admin"
 WELCOME_VALID_FOR = timedelta(days=7)
+PASSWORD_CHARS = 1_000
+LAST_SUPERUSER = gettext_lazy(
+    "The last superuser cannot be removed, demoted or disabled. Make another one first."
+)
 _SALT = "chatapp.accounts.welcome"
 
 
@@ -64,3 +70,10 @@ def welcome(key: str) -> User:
             return add(FIRST_NAME, Tenant.objects.get_or_create(slug=Tenant.DEFAULT)[0], superuser=True)
     except (signing.BadSignature, IntegrityError, Invalid):
         raise used from None
+
+
+def are_the_last_superusers(user_ids: Iterable[int], *, lock: bool) -> bool:
+    """With `lock`, two superusers cannot remove each other at the same moment."""
+    active = User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
+    found = set((active.select_for_update() if lock else active).values_list("pk", flat=True))
+    return bool(found) and found <= set(user_ids)

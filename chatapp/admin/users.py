@@ -1,6 +1,6 @@
 """Users and their rights."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
@@ -16,12 +16,9 @@ from chatapp.accounts import users
 from chatapp.admin import conversations
 from chatapp.admin.base import ConsoleAdmin, ConsoleForm
 from chatapp.admin.rights import viewer
-from chatapp.core.errors import Invalid
+from chatapp.core.errors import Forbidden, Invalid
 from chatapp.models import ApiToken, Conversation, User
-from chatapp.models.transactions import writing
-
-PASSWORD_CHARS = 1_000
-_LAST_SUPERUSER = "The last superuser cannot be removed, demoted or disabled. Make another one first."
+from chatapp.runs import leaving
 
 
 def _password_field(label: str, help_text: str = "") -> forms.CharField:
@@ -30,7 +27,7 @@ def _password_field(label: str, help_text: str = "") -> forms.CharField:
         label=label,
         required=False,
         strip=False,
-        max_length=PASSWORD_CHARS,
+        max_length=users.PASSWORD_CHARS,
         widget=widget,
         help_text=help_text,
     )
@@ -81,10 +78,10 @@ class UserForm(ConsoleForm[User]):
             self.add_error("password2", "The two passwords differ.")
         if data.get("is_superuser"):
             data["is_staff"] = True
-        if self.instance.is_superuser and _are_the_last_superusers([self.instance.pk], lock=True):
+        if self.instance.is_superuser and users.are_the_last_superusers([self.instance.pk], lock=True):
             for field in ("is_superuser", "is_active"):
                 if not data.get(field):
-                    self.add_error(field, _LAST_SUPERUSER)
+                    self.add_error(field, users.LAST_SUPERUSER)
 
     def save(self, commit: bool = True) -> User:
         if password := self.cleaned_data.get("password1"):
@@ -131,24 +128,13 @@ class UserAdmin(ConsoleAdmin[User]):
         return {"conversations": theirs.count(), **conversations.contents(theirs), "API tokens": tokens}
 
     def obstacles(self, request: HttpRequest, rows: QuerySet[User]) -> Iterator[str]:
-        if _are_the_last_superusers(rows.values_list("pk", flat=True), lock=False):
-            yield _LAST_SUPERUSER
+        if users.are_the_last_superusers(rows.values_list("pk", flat=True), lock=False):
+            yield str(users.LAST_SUPERUSER)
         elif rows.filter(pk=viewer(request).pk).exists():
-            yield "You cannot delete your own account. Another administrator can."
+            yield "You cannot delete your own account here. Do it on your account page."
 
     def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
-        leaving = User.objects.filter(pk__in=[user.pk for user in queryset])
-        with writing():
-            if _are_the_last_superusers((user.pk for user in queryset), lock=True):
-                raise PermissionDenied(_LAST_SUPERUSER)
-            leaving.update(is_active=False)  # So that they start nothing new meanwhile.
-        conversations.delete(Conversation.objects.filter(user__in=leaving))
-        with writing():
-            leaving.delete()
-
-
-def _are_the_last_superusers(user_ids: Iterable[int], *, lock: bool) -> bool:
-    """With `lock`, two superusers cannot remove each other at the same moment."""
-    active = User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
-    found = set((active.select_for_update() if lock else active).values_list("pk", flat=True))
-    return bool(found) and found <= set(user_ids)
+        try:
+            leaving.delete_users([user.pk for user in queryset])
+        except Forbidden as error:
+            raise PermissionDenied(error.message) from None

@@ -16,6 +16,7 @@ from ninja.parser import Parser
 
 from chatapp.accounts import tokens
 from chatapp.api import (
+    account,
     attachments,
     branches,
     context,
@@ -85,7 +86,7 @@ def _no_such_route(request: HttpRequest) -> HttpResponse:
 api = NinjaAPI(title="chatapp", version="1", auth=_authenticate, parser=_Json(), openapi_url=None)
 for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
-for _part in (routes, attachments, branches, documents, finding, porting):
+for _part in (routes, account, attachments, branches, documents, finding, porting):
     api.add_router("", _part.router)
 
 _urls = api.urls

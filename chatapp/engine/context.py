@@ -16,6 +16,7 @@ class RunContext:
     user_id: int | None = None
     user: str = ""
     """The sign-in name, or the integrator's own id for an end user."""
+    time_zone: str = "UTC"
     tenant_id: int | None = None
     tenant: str = ""
     conversation_id: UUID | None = None

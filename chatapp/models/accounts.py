@@ -5,6 +5,7 @@ from typing import Any, Self
 from django.contrib.auth.models import AbstractUser
 from django.contrib.auth.models import UserManager as DjangoUserManager
 from django.db import models
+from django.utils.translation import gettext_lazy as _
 
 from chatapp.core import limits
 
@@ -36,7 +37,14 @@ class UserManager(DjangoUserManager["User"]):
 class User(AbstractUser):
     """Staff administer their own tenant; a superuser administers all of them."""
 
+    class Theme(models.TextChoices):
+        SYSTEM = "system", _("System")
+        LIGHT = "light", _("Light")
+        DARK = "dark", _("Dark")
+
     tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="users")
+    theme = models.CharField(max_length=10, choices=Theme, default=Theme.SYSTEM)
+    time_zone = models.CharField(max_length=64, default="UTC", help_text="An IANA name.")
     external_id = models.CharField(
         "external ID",
         max_length=limits.NAME_CHARS,

@@ -167,6 +167,7 @@ def _context(conversation: Conversation, run: Run, session: Session) -> engine.R
     return engine.RunContext(
         user_id=run.user_id,
         user=run.user.external_id or run.user.username,
+        time_zone=run.user.time_zone,
         tenant_id=conversation.tenant_id,
         tenant=run.user.tenant.slug,
         conversation_id=conversation.id,

@@ -75,6 +75,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
+    "chatapp.web.account_zone.in_the_users_zone",
     # Last, and synchronous: so all of the above share one thread, instead of each hopping to it and back.
     "chatapp.web.middleware.content_security_policy",
 ]

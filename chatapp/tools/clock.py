@@ -8,6 +8,7 @@ from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from chatapp.core.text import clean, shorten
+from chatapp.engine.context import RunContext
 from chatapp.engine.tool import ToolError, tool
 
 _OFFSET = re.compile(r"(?:utc|gmt)? ?([+-])(0?[0-9]|1[0-4])(?::?([0-5][0-9]))?")
@@ -23,9 +24,9 @@ _MISLEADING = {
 
 
 @tool(repeatable=True)
-def current_time(timezone: str = "UTC") -> str:
+def current_time(context: RunContext, timezone: str = "") -> str:
     """Get the current date and time."""
-    return tell(datetime.now(UTC), timezone)
+    return tell(datetime.now(UTC), timezone.strip() or context.time_zone)
 
 
 def tell(moment: datetime, place: str) -> str:

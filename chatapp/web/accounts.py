@@ -1,13 +1,18 @@
 """The first sign-in, and choosing a password. Signing in and out is allauth's."""
 
+from typing import Any
+
+from allauth.account.forms import ChangePasswordForm
 from django import forms
-from django.contrib import auth
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm, UsernameField
+from django.contrib import auth, messages
+from django.contrib.auth.forms import SetPasswordForm, UsernameField
+from django.core.validators import MaxLengthValidator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_GET, require_http_methods
 
-from chatapp.accounts import users
+from chatapp.accounts import passwords, users
 from chatapp.core.errors import Invalid, NotFound
 from chatapp.models import User
 from chatapp.web.access import Visit, problem, signed_in
@@ -31,6 +36,16 @@ class FirstPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
         return user
 
 
+class ChangeForm(ChangePasswordForm):  # type: ignore[misc]
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        self.fields["password1"].validators.append(MaxLengthValidator(users.PASSWORD_CHARS))
+        labels = _("Current password"), _("New password"), _("New password again")
+        for field, label in zip(self.fields.values(), labels, strict=True):
+            field.label, field.help_text = label, ""
+            del field.widget.attrs["placeholder"]
+
+
 @require_GET
 def welcome(request: HttpRequest, key: str) -> HttpResponse:
     try:
@@ -45,15 +60,22 @@ def welcome(request: HttpRequest, key: str) -> HttpResponse:
 @signed_in
 def password(request: Visit) -> HttpResponse:
     user = User.objects.get(pk=request.user.pk)
-    first = not user.has_usable_password()
     data = request.POST if request.method == "POST" else None
-    form = (FirstPasswordForm if first else PasswordChangeForm)(
-        user, data, initial={"username": user.username}
-    )
+    if not user.has_usable_password():
+        first = FirstPasswordForm(user, data, initial={"username": user.username})
+        if first.is_valid():
+            auth.update_session_auth_hash(request, first.save())
+            return redirect("new")
+        return render(request, "account/first_password.html", {"form": first})
+    if data is not None:
+        passwords.count_attempt(request, user)
+    form = ChangeForm(user, data)
     if form.is_valid():
-        auth.update_session_auth_hash(request, form.save())
-        return redirect("new")
-    return render(request, "account/password.html", {"form": form, "first": first})
+        form.save()
+        auth.update_session_auth_hash(request, user)  # Every other session keeps the old hash, and so ends.
+        messages.success(request, _("Your password is changed, and you are signed out everywhere else."))
+        return redirect("password")
+    return render(request, "account/password.html", {"form": form})
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

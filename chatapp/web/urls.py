@@ -2,6 +2,7 @@ from allauth.account import views as allauth
 from django.urls import path
 
 from chatapp.web import (
+    account,
     accounts,
     attachments,
     branches,
@@ -23,6 +24,7 @@ urlpatterns = [
     path("c/<uuid:conversation_id>/delete/", sidebar.delete, name="delete"),
     path("c/<uuid:conversation_id>/clear/", sidebar.clear, name="clear"),
     path("c/<uuid:conversation_id>/trusted/", sidebar.trusted, name="trusted"),
+    *account.urlpatterns,
     *branches.urlpatterns,
     *finding.urlpatterns,
     *porting.urlpatterns,

@@ -35,9 +35,9 @@ def test_the_first_user_chooses_a_name_and_a_password(client, db):
 
 def test_changing_a_password_needs_the_old_one(client, owner):
     client.force_login(owner)
-    form = {"new_password1": "another good one", "new_password2": "another good one"}
+    form = {"password1": "another good one", "password2": "another good one"}
     assert client.post("/accounts/password/", form).status_code == 200
-    assert client.post("/accounts/password/", form | {"old_password": PASSWORD}).url == "/"
+    assert client.post("/accounts/password/", form | {"oldpassword": PASSWORD}).status_code == 302
 
 
 def test_signing_in_and_out(client, owner):

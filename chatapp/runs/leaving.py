@@ -1,0 +1,32 @@
+"""Deleting users with all that they own. It is in this layer since their runs must stop first."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from chatapp.accounts import users
+from chatapp.core.errors import Forbidden, NotFound
+from chatapp.knowledge import collections
+from chatapp.models import Collection, Conversation, Run, User
+from chatapp.models.transactions import writing
+from chatapp.runs import actions
+
+
+def delete_users(user_ids: Sequence[int]) -> None:
+    """In many short transactions, so that other people's answers go on meanwhile."""
+    leaving = User.objects.filter(pk__in=user_ids)
+    with writing():
+        if users.are_the_last_superusers(user_ids, lock=True):
+            raise Forbidden(users.LAST_SUPERUSER)
+        leaving.update(is_active=False)  # So that they start nothing new meanwhile.
+    busy = Run.objects.unfinished().filter(user__in=user_ids).values_list("conversation", flat=True)
+    for conversation_ids in (
+        busy,
+        Conversation.objects.filter(user__in=user_ids).values_list("pk", flat=True),
+    ):
+        for conversation_id in conversation_ids:
+            with suppress(NotFound):
+                actions.delete_conversation(conversation_id)
+    for collection in Collection.objects.filter(owner__in=user_ids):
+        collections.delete(collection)
+    with writing():
+        leaving.delete()
