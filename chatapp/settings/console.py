@@ -23,14 +23,13 @@ UNFOLD = {
     "SITE_ICON": lambda _: static("chatapp/logo.svg"),
     "SITE_FAVICONS": [{"rel": "icon", "type": "image/svg+xml", "href": lambda _: static("chatapp/logo.svg")}],
     "STYLES": [lambda _: static("chatapp/css/console.css")],
-    # Follows the system, as the chat page does.
-    "THEME": "auto",
+    "THEME": lambda request: getattr(request.user, "theme", "system").replace("system", "auto"),
     "BORDER_RADIUS": "0.5rem",
     "COLORS": {
         "base": dict(zip(map(str, _SHADES), _BASE.split(), strict=True)),
         "primary": dict(zip(map(str, _SHADES), _PRIMARY.split(), strict=True)),
     },
-    "ACCOUNT": {"navigation": [{"title": "Change password", "link": reverse_lazy("password")}]},
+    "ACCOUNT": {"navigation": [{"title": "Account", "link": reverse_lazy("account")}]},
     "SIDEBAR": {
         "navigation": [
             {

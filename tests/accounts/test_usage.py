@@ -1,0 +1,83 @@
+from datetime import datetime, time, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from chatapp.accounts import preferences, usage
+from chatapp.accounts.usage import Spent
+from chatapp.models import Conversation, Run
+from tests.runs.cast import Cast, ask
+from tests.support.api import Api
+
+
+def ran(user, model, tokens, parent=None, **fields):
+    conversation = Conversation.objects.create(tenant=user.tenant, user=user)
+    return Run.objects.create(
+        conversation=conversation,
+        question=conversation.messages.create(seq=1),
+        user=user,
+        seq=1,
+        parent=parent,
+        root=parent and (parent.root or parent),
+        model_name=model,
+        input_tokens=tokens,
+        output_tokens=tokens // 10,
+        **{"attempt": 0 if parent else 1} | fields,
+    )
+
+
+async def test_a_team_costs_what_its_run_reported(api, socket, model):
+    cast = Cast(api.user.tenant, model)
+    await cast.add("ada")
+    await cast.add("deputy", [ask("ada")], members=["ada"])
+    await cast.add("lead", [ask("deputy")], members=["deputy"])
+    root, *members = (await api.snapshot(await socket.ask("Go.", agent="lead")))["runs"]
+    [row] = (await api.acall("GET", "account/usage")).json()["items"]
+    assert (len(members), row["runs"], row["model"]) == (2, 1, root["model"])
+    assert row["input_tokens"] == root["usage"]["input_tokens"] > 0
+
+
+def test_each_token_counts_once_under_the_model_that_spent_it(owner):
+    lead = ran(owner, "large", 1000)
+    ran(owner, "small", 100, ran(owner, "medium", 300, lead), usage_estimated=True)
+    ran(owner, "down", 50, fallback_name="small")
+    ran(owner, "imported", 9000, attempt=0)
+    assert usage.report(owner).by_model() == [
+        ("large", Spent(1, 700, 70)),
+        ("medium", Spent(0, 200, 20)),
+        ("small", Spent(1, 150, 15, estimated=True)),
+    ]
+
+
+def test_a_day_is_the_users_own(owner):
+    preferences.update(owner, time_zone="Asia/Tokyo")
+    zone = ZoneInfo("Asia/Tokyo")
+    today = timezone.localdate(timezone=zone)
+    midnight = datetime.combine(today, time.min, zone)
+    lead = ran(owner, "m", 300, created_at=midnight - timedelta(seconds=1))
+    ran(owner, "m", 100, lead, created_at=midnight)
+    yesterday, member = (today - timedelta(1), Spent(1, 200, 20)), (today, Spent(0, 100, 10))
+    assert usage.report(owner, 2).by_day() == [yesterday, member]
+    assert usage.report(owner, 1).by_day() == [member]
+
+
+def test_the_page_shows_ones_own_in_a_constant_number_of_queries(client, owner, teammate, outsider):
+    client.force_login(owner)
+    with CaptureQueriesContext(connection) as idle:
+        assert "No agent has answered" in client.get("/account/usage/?days=x").text
+    expected = len(idle)
+    for day in range(20):
+        ran(owner, f"<m{day}>", 1000, created_at=timezone.now() - timedelta(day))
+    for other in (teammate, outsider):
+        ran(other, "theirs", 1000)
+    with CaptureQueriesContext(connection) as busy:
+        page = client.get("/account/usage/").text
+    assert (len(busy), "20,000" in page, "theirs" in page, "<m1>" in page) == (expected, True, False, False)
+
+
+@pytest.mark.parametrize("days", ["0", "367", "x"])
+def test_the_period_is_bounded(owner, days):
+    assert Api(owner).call("GET", f"account/usage?days={days}").json()["error"]["message"].startswith("days")
