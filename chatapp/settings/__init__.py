@@ -108,6 +108,7 @@ TEMPLATES = [
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [folder / "static" for folder in _checkout]
 WHITENOISE_USE_FINDERS = True
+WHITENOISE_MIMETYPES = {".webmanifest": "application/manifest+json"}
 
 AUTH_USER_MODEL = "chatapp.User"
 AUTH_PASSWORD_VALIDATORS = [

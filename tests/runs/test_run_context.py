@@ -67,6 +67,7 @@ async def test_a_tool_reads_the_context_and_a_member_gets_a_copy(api, served, ca
     leaders, members = contexts(final)
     own, child = await borrow(list, Run.objects.order_by("seq").values_list("session", flat=True))
     assert leaders == {
+        "time_zone": "UTC",
         "user_id": api.user.pk,
         "user": "owner",
         "tenant_id": api.user.tenant_id,
