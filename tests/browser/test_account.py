@@ -27,6 +27,7 @@ async def page(browser, server, model):
     await opened.fill("[name=login]", "guest")
     await opened.fill("[name=password]", PASSWORD)
     await opened.keyboard.press("Enter")
+    await opened.wait_for_url(lambda url: "login" not in url)
     yield opened
     await context.close()
     assert problems == []
