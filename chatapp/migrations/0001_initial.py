@@ -259,6 +259,15 @@ class Migration(migrations.Migration):
                     models.DateTimeField(default=django.utils.timezone.now, verbose_name="date joined"),
                 ),
                 (
+                    "theme",
+                    models.CharField(
+                        choices=[("system", "System"), ("light", "Light"), ("dark", "Dark")],
+                        default="system",
+                        max_length=10,
+                    ),
+                ),
+                ("time_zone", models.CharField(default="UTC", help_text="An IANA name.", max_length=64)),
+                (
                     "external_id",
                     models.CharField(
                         blank=True,
