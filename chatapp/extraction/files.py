@@ -7,7 +7,7 @@ from pathlib import Path
 from pkgutil import resolve_name
 
 from chatapp.core.errors import Invalid, TooLarge
-from chatapp.extraction import formats, json_text, markup, plain
+from chatapp.extraction import json_text, markup, plain
 from chatapp.extraction.chunks import cut
 from chatapp.extraction.kinds import Kind
 from chatapp.extraction.parts import Part
@@ -70,5 +70,9 @@ def _parts(path: Path, kind: Kind, most_chars: int) -> Iterator[Part]:
 def _page(path: Path, most_chars: int) -> Iterator[Part]:
     if path.stat().st_size > HTML_BYTES:
         raise TooLarge(f"The page is larger than {HTML_BYTES // 2**20} MB.")
-    text = formats.to_text(plain.read_bytes(path), "text/html", "", most_chars)
+    from w3lib.encoding import html_body_declared_encoding
+
+    from chatapp.extraction.html import to_markdown
+
+    text = to_markdown(plain.decode(path, html_body_declared_encoding), "", most_chars)
     return markup.markdown(StringIO(text + "\n"))

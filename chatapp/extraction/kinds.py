@@ -18,16 +18,18 @@ _EXTENSIONS: dict[Kind, str] = {
     "docx": "docx",
     "xlsx": "xlsx xlsm",
     "csv": "csv tsv",
-    "json": "json geojson",
+    "json": "json geojson ipynb",
     "jsonl": "jsonl ndjson",
 }
+_PICTURES = "png jpg jpeg gif webp bmp tif tiff heic avif ico psd"
+_MEDIA = "mp3 wav flac ogg m4a mp4 mov avi mkv webm ttf otf woff woff2"
 _UNREADABLE = {
     "doc dot docm dotx odt rtf pages": "Save it as .docx or PDF.",
     "xls xlsb ods numbers": "Save it as .xlsx or CSV.",
     "ppt pptx odp epub": "Save it as PDF.",
     "zip tar gz tgz bz2 xz zst 7z rar": "Unpack it, and add the files in it.",
-    "png jpg jpeg gif webp bmp tif tiff heic avif ico psd": "Text in pictures is not recognised.",
-    "mp3 wav flac ogg m4a mp4 mov avi mkv webm ttf otf woff woff2": KNOWN,
+    _PICTURES: "Text in pictures is not recognised.",
+    _MEDIA: KNOWN,
     "exe dll so dylib o class jar pyc wasm whl deb rpm msi dmg iso sqlite sqlite3 parquet": KNOWN,
 }
 _KINDS = {extension: kind for kind, extensions in _EXTENSIONS.items() for extension in extensions.split()}
@@ -41,6 +43,12 @@ _ROTATION = re.compile(r"(?<=\.log)[-.][-\d.]+$")
 def check_name(name: str) -> None:
     """Refuses a type that is known not to be readable. Of any other, only the content can tell."""
     kind_of(name)
+
+
+def is_media(name: str) -> bool:
+    """A picture, sound, film or font, as lies among the documents of most folders."""
+    stem, _, extension = name.lower().rpartition(".")
+    return bool(stem) and extension in f"{_PICTURES} {_MEDIA}".split()
 
 
 def kind_of(name: str) -> Kind:

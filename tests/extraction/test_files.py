@@ -23,9 +23,30 @@ SAMPLES = {
 @pytest.mark.parametrize("name", SAMPLES)
 def test_however_a_file_was_saved_it_reads_the_same(pieces, name):
     clean = pieces(name, SAMPLES[name])
-    for encoding in ("utf-8", "utf-8-sig", "utf-16", "cp1252"):
+    for encoding in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252"):
         for newline in ("\n", "\r\n", "\r"):
             assert pieces(name.upper(), SAMPLES[name].replace("\n", newline).encode(encoding)) == clean
+
+
+def test_a_stray_byte_in_utf8_garbles_nothing_else(text):
+    lines = "Zoë paid 日本\n" * 5000
+    assert text("a.log", lines.encode() + b"\xff\n") == lines + "\ufffd\n"
+
+
+@pytest.mark.parametrize(
+    ("words", "encoding"),
+    [("年假是二十天。请提前申请。", "gbk"), ("有給休暇は二十日です。", "shift_jis"), ("Отпуск длится месяц.", "cp1251")],
+)
+def test_another_encoding_is_not_taken_for_damaged_utf8(text, words, encoding):
+    assert text("a.txt", (words * 5).encode(encoding)) == words * 5
+
+
+@pytest.mark.parametrize(
+    ("claimed", "real", "words"),
+    [("utf-8", "cp1252", "Größe, £5"), ("iso-8859-1", "utf-8", "Größe, £5"), ("koi8-r", "koi8-r", "да")],
+)
+def test_a_page_is_believed_about_its_encoding_unless_its_bytes_say_otherwise(text, claimed, real, words):
+    assert text("a.html", f"<meta charset={claimed}><p>{words}".encode(real)) == words + "\n"
 
 
 @pytest.mark.parametrize("name", ["Makefile", "app.log.1", ".env", "a.xyz", "src/main.go", "key"])
