@@ -99,6 +99,15 @@ def test_a_folder_goes_in_with_its_bad_files_named_and_is_then_refreshed(install
     assert (mistyped.returncode, "no agent named 'nobody'" in mistyped.stderr) == (1, True)
 
 
+def test_a_folders_pictures_are_named_but_are_no_failure_unless_asked_for(install, tmp_path):
+    texts = {"a.md": "A", "img/Logo.PNG": "x", "~$a.docx": "x", "Thumbs.db": "\0", "__MACOSX/a.md": "\0"}
+    site, docs = install(), folder_of(tmp_path / "docs", texts)
+    whole = site.run("ingest", docs, "--collection", "c")
+    assert "c: 1 new, 1 skipped." in whole.stdout
+    assert [line.partition(": ")[0] for line in whole.stderr.splitlines()] == [f"{docs}/img/Logo.PNG"]
+    assert site.run("ingest", docs / "img/Logo.PNG", "--collection", "c", check=False).returncode == 1
+
+
 def test_a_terminal_gets_a_bar_and_is_told_when_full_text_serves_alone(install, tmp_path):
     site, (screen, terminal) = install(), pty.openpty()
     termios.tcsetwinsize(terminal, (24, 100))

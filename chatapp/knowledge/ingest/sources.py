@@ -18,6 +18,8 @@ class Source:
     file: Path
     path: str
     """As in its folder, and not yet normalised."""
+    named: bool = False
+    """Whether it was asked for by its own name, and not only found in a folder."""
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def _tree(root: Path) -> Iterator[Source | Unreadable]:
         try:
             status = file.stat()
             if stat.S_ISREG(status.st_mode):
-                yield Source(file, path or file.name)
+                yield Source(file, path or file.name, named=not path)
             elif not stat.S_ISDIR(status.st_mode):
                 yield Unreadable(file, path or file.name, "It is neither a file nor a folder.")
             elif (identity := (status.st_dev, status.st_ino)) not in seen:
@@ -60,10 +62,15 @@ def _tree(root: Path) -> Iterator[Source | Unreadable]:
                 with os.scandir(file) as entries:
                     found = sorted((entry.name, entry.is_symlink()) for entry in entries)
                 for name, is_link in reversed(found):
-                    if not name.startswith(".") and not (is_link and _leads_above(file / name, root)):
+                    if not _is_hidden(name) and not (is_link and _leads_above(file / name, root)):
                         (links if is_link else pending).append((file / name, f"{path}/{name}".lstrip("/")))
         except OSError as error:
             yield Unreadable(file, None, cause(error))
+
+
+def _is_hidden(name: str) -> bool:
+    """On Unix or on Windows, where Office keeps `~$a.docx` beside a document that is open."""
+    return name.startswith((".", "~$")) or name.lower() in ("thumbs.db", "desktop.ini", "__macosx")
 
 
 def _leads_above(link: Path, root: Path) -> bool:

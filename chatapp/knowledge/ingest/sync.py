@@ -25,6 +25,8 @@ _AT_ONCE = 500
 class Problem:
     file: Path | str
     cause: str
+    skipped: bool = False
+    """It is no document, so nothing has failed."""
 
     def __str__(self) -> str:
         return f"{paths.shown(str(self.file))}: {self.cause}"
@@ -54,7 +56,8 @@ class Sync:
                 return Problem(source.file, source.cause)
             self._entered[path] = self._enter(source.file, path)
         except (Invalid, TooLarge) as error:
-            return Problem(source.file, error.message)
+            skipped = isinstance(source, Source) and not source.named and kinds.is_media(source.file.name)
+            return Problem(source.file, error.message, skipped)
         except OSError as error:
             return Problem(source.file, sources.cause(error))
         return None

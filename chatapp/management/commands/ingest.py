@@ -41,7 +41,7 @@ class Command(base.Command):
         total = sources.count(roots)
         collection = self._collection(options["tenant"], options["collection"], options["agent"])
         self._sync, self._supervisor = Sync(collection), Supervisor()
-        self._problems = self._pruned = 0
+        self._problems = self._skipped = self._pruned = 0
         try:
             with closing(self._supervisor):
                 self._add(roots, total)
@@ -103,7 +103,8 @@ class Command(base.Command):
                 time.sleep(max(_POLL_SECONDS, min(2, 20 * (time.monotonic() - began))))
 
     def _sum_up(self, collection: Collection) -> None:
-        counts = self._sync.counts() | {"pruned": self._pruned, "failed": self._problems}
+        counts = self._sync.counts() | {"pruned": self._pruned, "skipped": self._skipped}
+        counts["failed"] = self._problems
         summary = ", ".join(f"{count:,} {kind}" for kind, count in counts.items() if count)
         self.stdout.write(f"{collection}: {summary or 'no files found'}.")
         if lack := embedding.lack(collection.tenant_id):
@@ -117,7 +118,10 @@ class Command(base.Command):
             raise CommandError(f"{self._problems:,} of the files could not be read. Each is named above.")
 
     def _report(self, problem: Problem) -> None:
-        self._problems += 1
+        if problem.skipped:
+            self._skipped += 1
+        else:
+            self._problems += 1
         self.stderr.write(str(problem))
 
     def _note(self, sentence: str) -> None:
