@@ -36,7 +36,7 @@ class Installation:
             self.kill()
         print("".join(self.output))  # Shown if the test fails.
 
-    def run(self, *arguments, check=True):
+    def run(self, *arguments, check=True, timeout=90):
         result = subprocess.run(
             [*self.program, *map(str, arguments)],
             env=self.env,
@@ -44,7 +44,7 @@ class Installation:
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
-            timeout=90,
+            timeout=timeout,
         )
         assert result.returncode == 0 or not check, result.stderr
         return result
