@@ -35,7 +35,11 @@ def test_a_stray_byte_in_utf8_garbles_nothing_else(text):
 
 @pytest.mark.parametrize(
     ("words", "encoding"),
-    [("年假是二十天。请提前申请。", "gbk"), ("有給休暇は二十日です。", "shift_jis"), ("Отпуск длится месяц.", "cp1251")],
+    [
+        ("年假是二十天。请提前申请。", "gbk"),
+        ("有給休暇は二十日です。", "shift_jis"),
+        ("Отпуск длится месяц.", "cp1251"),
+    ],
 )
 def test_another_encoding_is_not_taken_for_damaged_utf8(text, words, encoding):
     assert text("a.txt", (words * 5).encode(encoding)) == words * 5

@@ -66,6 +66,9 @@ async def test_a_wrong_path_is_told_the_right_one(handbook, call):
     assert "Did you mean handbook/policies/leave.md?" in await call("read", path="leave.md")
     assert "A path begins with a collection: handbook." in await call("ls", path="handbook/Policies")
     assert "There is no" in await call("read", path="handbook/../../etc/passwd")
+    assert "read with start=3." in await call("read", path="handbook/policies/leave.md:3-5")
+    assert "takes no pattern" in await call("grep", pattern="a", path="handbook/*.md")
+    assert await call("ls", path="handbook/**/*") == await call("ls", path="handbook")
     assert "That is a folder" in await call("read", path="handbook/policies")
 
 
@@ -76,6 +79,12 @@ async def test_grep_gives_each_matching_line_with_its_path_and_number(handbook, 
     )
     assert await call("grep", pattern="^paid", path="handbook/policies/leave.md") == "No line matches."
     assert "Not a valid regular expression" in await call("grep", pattern="(")
+
+
+@pytest.mark.parametrize("pattern", [r"^\s*Contractors", r"[^#]*no paid", r"\W*contractors.*\s*"])
+async def test_grep_shows_no_line_that_matches_only_with_the_next(handbook, call, pattern):
+    found = await call("grep", pattern=pattern)
+    assert found == "handbook/policies/leave.md:5: Contractors get no paid leave."
 
 
 async def test_grep_finds_a_phrase_across_the_chunks_of_one_long_line(handbook, call):

@@ -71,10 +71,14 @@ def _matches(pattern: "regex.Pattern[str]", blocks: Sequence[Passage], deadline:
             line += text.count("\n", start, match.start())
             begin = text.rfind("\n", 0, match.start()) + 1
             start = text.find("\n", match.start()) + 1 or len(text)
-            if start - begin > LINE_CHARS:
-                begin = max(begin, match.start() - LINE_CHARS // 2)
-            shown = text[begin : min(start, begin + LINE_CHARS)].rstrip("\n")
-            yield replace(block, text=shown, first_line=line, last_line=line, heading="")
+            end = start - text.endswith("\n", 0, start)
+            if match.end() > end:  # `\s` and `[^,]` run on into later lines. This one must match alone.
+                match = pattern.search(text, begin, end, timeout=left, concurrent=True)
+            if match:
+                if end - begin > LINE_CHARS:
+                    begin = max(begin, match.start() - LINE_CHARS // 2)
+                shown = text[begin : min(end, begin + LINE_CHARS)]
+                yield replace(block, text=shown, first_line=line, last_line=line, heading="")
             line += 1
 
 

@@ -1,5 +1,6 @@
 """What a path, as a model writes it, stands for."""
 
+import re
 import unicodedata
 from dataclasses import dataclass
 
@@ -13,6 +14,7 @@ from chatapp.knowledge import reach
 from chatapp.models import Collection, Document
 
 NO_DOCUMENTS = "There are no documents that both you and the user may read."
+_LINES = re.compile(r".+:([0-9]{1,9})(?:-[0-9]+)?")
 
 
 @dataclass(frozen=True)
@@ -32,7 +34,10 @@ class Place:
 
 def parts_of(path: str) -> list[str]:
     spelled = unicodedata.normalize("NFC", path[: 2 * limits.PATH_CHARS].strip()).replace("\\", "/")
-    return [part for part in spelled.split("/") if part not in ("", ".")]
+    parts = [part for part in spelled.split("/") if part not in ("", ".")]
+    while parts and parts[-1] in ("*", "**"):
+        parts.pop()
+    return parts
 
 
 def find(context: RunContext, path: str) -> Place:
@@ -58,6 +63,10 @@ def why_unread(document: Document) -> str:
 
 
 def _hint(collections: list[Collection], name: str) -> str:
+    if "*" in name:
+        return "A path takes no pattern: give a collection, a folder or a document."
+    if found := _LINES.fullmatch(name):  # As a passage's place is shown.
+        return f"Leave the lines out of the path, and read with start={found[1]}."
     namesakes = Place(collections).documents().filter(Q(path__iexact=name) | Q(path__iendswith=f"/{name}"))
     if meant := [whole_path(each) for each in namesakes.select_related("collection").order_by("path")[:3]]:
         return f"Did you mean {' or '.join(meant)}?"
