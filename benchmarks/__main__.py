@@ -13,10 +13,10 @@ from benchmarks.answers import SHAPES
 from benchmarks.failure import exit_with
 from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
-from benchmarks.parts import ingest, length, members, memory, recall, relay, search
+from benchmarks.parts import finding, ingest, length, members, memory, recall, relay, search
 from benchmarks.quality.questions import SETS
 
-PARTS = ("relay", "length", "members", "memory", "ingest", "search", "recall")
+PARTS = ("relay", "length", "members", "memory", "ingest", "search", "recall", "finding")
 
 
 def main() -> int:
@@ -45,6 +45,9 @@ def _options() -> Namespace:
         "--corpus", type=Path, default=ingest.CORPUS, help="for ingest and recall; default: %(default)s"
     )
     parser.add_argument("--questions", choices=SETS, default=SETS[0], help="for recall; default: %(default)s")
+    parser.add_argument(
+        "--messages", type=positive, default=finding.MESSAGES, help="for finding; default: %(default)s"
+    )
     return parser.parse_args()
 
 
@@ -59,6 +62,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from memory.measure(installation, options.streams or 20)
     if "ingest" in options.parts:
         yield from ingest.measure(options.corpus, options.database_url, options.streams or 20)
+    if "finding" in options.parts:
+        yield from finding.measure(options.database_url, options.messages, options.rounds or 3)
     if "search" in options.parts:
         yield from search.measure(options.database_url, options.rounds or 3)
     if "recall" in options.parts:

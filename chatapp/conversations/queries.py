@@ -1,23 +1,22 @@
 """Finding a user's conversations. Another's conversation is no different from one that does not exist."""
 
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import BooleanField, Exists, F, Func, OuterRef, Q, Value
+from django.db.models import BooleanField, F, Func, Q, Value
 
-from chatapp.core import limits
-from chatapp.core.errors import Invalid, NotFound, TooLarge
-from chatapp.core.text import clean
+from chatapp.conversations import cursors
+from chatapp.conversations.search import index, indexing, words
+from chatapp.core.errors import Invalid, NotFound
 from chatapp.events.replay import NO_SUCH_CONVERSATION
 from chatapp.events.types import ConversationUpdated
-from chatapp.models import Agent, Conversation, Message, User
+from chatapp.models import Agent, Conversation, User
 
 PAGE = 50
 MOST_PER_PAGE = 200
-_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_TICK = timedelta(microseconds=1)
+CATCH_UP_SECONDS = 5
 
 
 @dataclass(frozen=True)
@@ -73,13 +72,10 @@ def recent(
     found = Conversation.objects.visible_to(user).filter(archived=archived)
     if not evals:
         found = found.filter(is_eval=False)
-    if search := clean(search.strip()):
-        if len(search) > limits.SEARCH_CHARS:
-            raise TooLarge(f"q: a search holds up to {limits.SEARCH_CHARS} characters.")
-        said = Message.objects.filter(holds("content", search), conversation=OuterRef("pk"))
-        found = found.filter(holds("title", search) | Exists(said))
+    if search := words.checked(search):
+        found = found.filter(_matching(user, search))
     if cursor:
-        updated_at, last_id = _parse_cursor(cursor)
+        updated_at, last_id = cursors.parse(cursor)
         found = found.filter(updated_at__lte=updated_at).exclude(updated_at=updated_at, id__gte=last_id)
     fields = "id", "title", "agent__name", "archived", "created_at", "updated_at"
     rows = found.order_by("-updated_at", "-id").values_list(*fields)[: limit + 1]
@@ -87,7 +83,15 @@ def recent(
     if len(items) <= limit:
         return Page(items, None)
     last = items[limit - 1]
-    return Page(items[:limit], f"{(last.updated_at - _EPOCH) // _TICK}.{last.id.hex}")
+    return Page(items[:limit], cursors.after(last.updated_at, last.id))
+
+
+def _matching(user: User, search: str) -> Q:
+    """A title is also found by any part of it."""
+    if not (wanted := words.wanted_by(search)):
+        return holds("title", search)
+    indexing.catch_up(user, CATCH_UP_SECONDS)
+    return Q(pk__in=index.conversation_ids(user, wanted)) | holds("title", search)
 
 
 def holds(field: str, phrase: str) -> Q:
@@ -112,11 +116,3 @@ def settings_of(conversation: Conversation) -> ConversationUpdated:
         archived=conversation.archived,
         always_approved=conversation.always_approved,
     )
-
-
-def _parse_cursor(cursor: str) -> tuple[datetime, UUID]:
-    try:
-        ticks, last_id = cursor.split(".")
-        return _EPOCH + int(ticks) * _TICK, UUID(last_id)
-    except (ValueError, OverflowError):
-        raise Invalid("cursor: not the `next` of an earlier page.") from None

@@ -96,13 +96,13 @@ def match(collection_ids: Sequence[UUID], query: str, limit: int) -> Matches:
     return Matches({chunk: ranking.coverage(candidates[chunk], weights) for chunk in best}, weights)
 
 
-def compact() -> None:
+def compact(table: str = "chatapp_fulltext") -> None:
     """FTS5 only masks a deleted entry, until the index is merged. PostgreSQL's autovacuum needs no help."""
     pages = -MERGE_PAGES  # Negative to begin a merge of everything, then positive to go on with it.
     while connection.vendor == "sqlite":
         with paced():
             before = _rows("SELECT total_changes()")[0][0]
-            _rows("INSERT INTO chatapp_fulltext (chatapp_fulltext, rank) VALUES ('merge', %s)", [pages])
+            _rows(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', %s)", [pages])
             if _rows("SELECT total_changes()")[0][0] - before < 2:
                 return
         pages = MERGE_PAGES

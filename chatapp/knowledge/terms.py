@@ -26,10 +26,10 @@ STOP_WORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 
-_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
-_WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{_UNSPACED}]+"
+UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_WORD = rf"[[\p{{L}}\p{{N}}\p{{M}}]--{UNSPACED}]+"
 _JOINED = r"({0}(?:(?:[-./]|[_.]+|::){0})*)"
-_TOKEN = regex.compile(f"({_UNSPACED}+)|{_JOINED.format(_WORD)}", regex.V1)
+_TOKEN = regex.compile(f"({UNSPACED}+)|{_JOINED.format(_WORD)}", regex.V1)
 _ASCII_TOKEN = re.compile(f"(){_JOINED.format('[a-z0-9]+')}")  # The same, several times as fast.
 _JOINT = regex.compile(r"[-./_:]+")
 _HAN = regex.compile(r"\p{Han}")
@@ -46,10 +46,10 @@ def of_text(text: str) -> list[str]:
         if unspaced:
             terms += [*unspaced, *_pairs(unspaced)]
         elif word.isalnum():
-            terms.append(_stem(word))
+            terms.append(stem(word))
         else:
             parts = _JOINT.split(word)
-            terms += [*map(_stem, parts), *_compounds(parts)]
+            terms += [*map(stem, parts), *_compounds(parts)]
     return terms
 
 
@@ -67,7 +67,7 @@ def telling(query: str) -> list[str]:
             terms += [*_pairs(unspaced), *_HAN.findall(unspaced)] if len(unspaced) > 1 else [unspaced]
         else:
             parts = _JOINT.split(word)
-            terms += [*(_stem(part) for part in parts if part not in ignored), *_compounds(parts)]
+            terms += [*(stem(part) for part in parts if part not in ignored), *_compounds(parts)]
     terms = list(dict.fromkeys(terms))
     # The question stands before what was pasted with it, or after.
     half = QUERY_TERMS // 2
@@ -76,26 +76,44 @@ def telling(query: str) -> list[str]:
 
 def stressed(query: str) -> set[str]:
     """Its words in quotes or in capitals, which are meant however common they are: `with`, IT."""
-    words = (quoted or ("" if query.isupper() else loud) for quoted, loud in _QUOTED.findall(query))
-    return {word.lower() for word in words if word}
+    marked = (quoted or ("" if query.isupper() else loud) for quoted, loud in _QUOTED.findall(query))
+    return {word.lower() for word in marked if word}
+
+
+def words(text: str) -> list[str]:
+    """Not stemmed, and with no compounds."""
+    found: list[str] = []
+    for unspaced, word in _tokens(text):
+        if unspaced:
+            found += [*unspaced, *_pairs(unspaced)]
+        elif word.isalnum():
+            found.append(word[:TERM_CHARS])
+        else:
+            found += [part[:TERM_CHARS] for part in _JOINT.split(word)]
+    return found
+
+
+def folded(text: str) -> str:
+    """Without case and accents."""
+    if text.isascii():
+        return text.lower()
+    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
+    return unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS)
 
 
 def _tokens(text: str) -> list[tuple[str, str]]:
     """Each is a run of a script without spaces, or a word with whatever is joined to it."""
-    if text.isascii():
-        return _ASCII_TOKEN.findall(text.lower())
-    bare = _IGNORED.sub("", unicodedata.normalize("NFKD", text).casefold())
-    return _TOKEN.findall(unicodedata.normalize("NFC", bare).translate(_PLAIN_LETTERS))
+    return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(folded(text))
 
 
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     return _stem_of_short(word[:TERM_CHARS])
 
 
 @lru_cache(2**14)
 def _stem_of_short(word: str) -> str:
-    stem: str = Stemmer.Stemmer("english", 0).stemWord(word)  # Threads cannot share a stemmer.
-    return stem
+    stemmed: str = Stemmer.Stemmer("english", 0).stemWord(word)  # Threads cannot share one.
+    return stemmed
 
 
 def _pairs(characters: str) -> Iterator[str]:

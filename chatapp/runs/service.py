@@ -7,6 +7,7 @@ from collections.abc import Callable
 from django.conf import settings
 
 from chatapp.agents import assembly
+from chatapp.conversations.search import indexing
 from chatapp.core.http import close_sessions
 from chatapp.events import pruning
 from chatapp.events.hub import hub
@@ -33,6 +34,7 @@ class Service:
         # In the order in which they stop: the runner needs the journal to hand its runs over.
         jobs = Runner(journal, self.builtin).run(), journal.run(), hub.run(), _prune_now_and_then()
         self._tasks = [asyncio.create_task(job) for job in jobs]
+        self._tasks.append(asyncio.create_task(indexing.run()))
         if settings.START_INGEST_WORKER:
             self._tasks.append(asyncio.create_task(supervisor.run()))
         self._warming: list[asyncio.Task[None]] = []

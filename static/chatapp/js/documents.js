@@ -3,6 +3,7 @@
 import "./csrf.js";
 import "./dialogs.js";
 import "./drawer.js";
+import "./finding.js";
 import "./toast.js";
 import "./uploader.js";
 
