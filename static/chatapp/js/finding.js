@@ -3,7 +3,7 @@
 const dialog = document.getElementById("finder");
 const opener = document.getElementById("find");
 const input = dialog.querySelector("input");
-const failed = dialog.querySelector(".error");
+const failed = document.getElementById("find-failed");
 const links = () => [...dialog.querySelectorAll("a")];
 const onApple = /Mac|iP/.test(navigator.platform);
 // The search that the results are of, and whether Enter came ahead of them.
