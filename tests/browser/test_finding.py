@@ -27,17 +27,12 @@ async def test_a_message_is_found_and_opened_by_keyboard(page, model, server):
     await expect(dialog.get_by_role("status")).to_have_text("3 results")
     for scheme in "light", "dark":
         await page.emulate_media(color_scheme=scheme)
-        await page.screenshot(path=f"/tmp/finding-{scheme}.png")  # SHOT
         assert (await Axe().run(page, "#finder")).response["violations"] == []
-        await page.set_viewport_size({"width": 360, "height": 640})  # SHOT
-        await page.screenshot(path=f"/tmp/finding-{scheme}-360.png")  # SHOT
-        await page.set_viewport_size({"width": 1100, "height": 700})  # SHOT
     for key in "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp":
         await page.keyboard.press(key)
     await expect(links.nth(1)).to_be_focused()
     await page.keyboard.type("x")
     await expect(dialog).to_contain_text("No results for “quokx”")
-    await page.screenshot(path="/tmp/finding-none.png")  # SHOT
     await page.keyboard.press("Escape")
     await expect(page.locator("textarea[name=content]")).to_be_focused()
 

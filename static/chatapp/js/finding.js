@@ -46,6 +46,8 @@ dialog.addEventListener("htmx:afterRequest", ({ target, detail }) => {
   if (target !== input || !detail.successful) return;
   failed.hidden = true;
   shown = detail.requestConfig.parameters.q;
+  // An arrow was ahead of the results, and its link has gone.
+  if (!dialog.contains(document.activeElement)) (links()[0] ?? input).focus();
   if (entered && dialog.open && shown === input.value) links()[0]?.click();
 });
 
