@@ -6,7 +6,7 @@ from contextlib import suppress
 from chatapp.accounts import users
 from chatapp.core.errors import Forbidden, NotFound
 from chatapp.knowledge import collections
-from chatapp.models import Collection, Conversation, Run, User
+from chatapp.models import Collection, Conversation, Import, Run, User
 from chatapp.models.transactions import writing
 from chatapp.runs import actions
 
@@ -18,6 +18,7 @@ def delete_users(user_ids: Sequence[int]) -> None:
         if users.are_the_last_superusers(user_ids, lock=True):
             raise Forbidden(users.LAST_SUPERUSER)
         leaving.update(is_active=False)  # So that they start nothing new meanwhile.
+        Import.objects.filter(user__in=user_ids).delete()  # One under way would go on adding conversations.
     busy = Run.objects.unfinished().filter(user__in=user_ids).values_list("conversation", flat=True)
     for conversation_ids in (
         busy,

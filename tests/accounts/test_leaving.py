@@ -1,8 +1,9 @@
 import asyncio
+import io
 
 from chatapp.accounts import users
-from chatapp.knowledge import collections
-from chatapp.models import ApiToken, Attachment, Chunk, Collection, Conversation, Message, Run, User
+from chatapp.knowledge import collections, files
+from chatapp.models import ApiToken, Attachment, Chunk, Collection, Conversation, Import, Message, Run, User
 from chatapp.models.transactions import borrow
 from tests.support.api import Api
 from tests.support.attachments import png, uploaded
@@ -15,6 +16,8 @@ async def test_leaving_stops_the_runs_and_removes_all_that_was_theirs(api, socke
     def furnish():
         stock(collections.create(teammate.tenant_id, "own", owner=api.user), {"a.md": "Mine."})
         stock(collections.create(teammate.tenant_id, "shared", owner=None), {"b.md": "Ours."})
+        stored = files.store(io.BytesIO(b"[]"))
+        Import.objects.create(user=api.user, name="chats.json", file=stored.name)
         Api(teammate).call("POST", "conversations", {})
 
     def left():
