@@ -7,6 +7,7 @@ from chatapp.api.responses import success
 from chatapp.api.routes import Call
 from chatapp.conversations import snapshots
 from chatapp.porting import downloads, exports, forks
+from chatapp.porting.importing import jobs
 from chatapp.sockets.requests import Request
 
 router = Router()
@@ -32,3 +33,23 @@ def export_conversation(request: Call, conversation_id: str, format: str = "json
 @router.get("/export")
 def export_everything(request: Call, format: str = "zip") -> HttpResponseBase:
     return downloads.response(exports.everything(request.auth, format))
+
+
+@router.post("/imports")
+def start_import(request: Call) -> HttpResponse:
+    return success(jobs.Status.of(jobs.add(request.auth, request.FILES.getlist("file"))).plain(), 202)
+
+
+@router.get("/imports")
+def list_imports(request: Call) -> HttpResponse:
+    return success({"items": [status.plain() for status in jobs.latest(request.auth)]})
+
+
+@router.get("/imports/{import_id}")
+def get_import(request: Call, import_id: str) -> HttpResponse:
+    return success(jobs.Status.of(jobs.find(request.auth, import_id)).plain())
+
+
+@router.post("/imports/{import_id}/stop")
+def stop_import(request: Call, import_id: str) -> HttpResponse:
+    return success(jobs.Status.of(jobs.stop(request.auth, import_id)).plain())

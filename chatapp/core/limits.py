@@ -31,3 +31,4 @@ REQUEST_BYTES = 16 * 2**20
 # The largest file fits, and one somewhat past that is refused by its name.
 UPLOAD_BYTES = 2 * FILE_BYTES
 UPLOAD_FILES = 100
+IMPORT_BYTES = 2**30

@@ -34,7 +34,6 @@ class Import(models.Model):
     claim = models.UUIDField(null=True, help_text="Only the process that was given it may write.")
     lease_expires_at = models.DateTimeField(null=True)
     crashes = models.PositiveIntegerField(default=0)
-    queued_at = models.DateTimeField(default=timezone.now, help_text="When it last joined the queue.")
     created_at = models.DateTimeField(default=timezone.now)
     finished_at = models.DateTimeField(null=True)
 
@@ -54,7 +53,7 @@ class Origin(models.Model):
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
     key = models.UUIDField(help_text="The conversation's ID in the file.")
     inner_keys = models.TextField(
-        blank=True, help_text="The other IDs in a file of our own, which an export gives back."
+        blank=True, help_text="The IDs of its parts in the file, which an export gives back."
     )
 
     class Meta:

@@ -17,6 +17,7 @@ from chatapp.knowledge.attachments import uploads
 from chatapp.knowledge.ingest import supervisor
 from chatapp.models import Agent
 from chatapp.models.transactions import borrow
+from chatapp.porting.importing import supervisor as importing
 from chatapp.providers.builtin import BuiltinModel, Status
 from chatapp.runs.runner import Runner
 from chatapp.tools import catalogue
@@ -36,7 +37,7 @@ class Service:
         self._tasks = [asyncio.create_task(job) for job in jobs]
         self._tasks.append(asyncio.create_task(indexing.run()))
         if settings.START_INGEST_WORKER:
-            self._tasks.append(asyncio.create_task(supervisor.run()))
+            self._tasks += [asyncio.create_task(supervisor.run()), asyncio.create_task(importing.run())]
         self._warming: list[asyncio.Task[None]] = []
 
     @property

@@ -19,6 +19,7 @@ DRAINED_TIMES = 10
 """Most clients read no answer until they have sent all, so this many times the limit is read and dropped."""
 
 _UPLOAD_PATH = re.compile(rb"/(documents|attachments)/?\Z|\A/admin/chatapp/document/add/\Z")
+_IMPORT_PATHS = (b"/account/data/", b"/api/v1/imports")
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,16 @@ _UPLOAD = Bound(
     limits.UPLOAD_BYTES,
     f"A file holds up to {limits.FILE_BYTES // 2**20} MB, and an upload {limits.UPLOAD_BYTES // 2**20} MB.",
 )
+_IMPORT = Bound(
+    limits.IMPORT_BYTES + BLOCK_BYTES, f"A file to import holds up to {limits.IMPORT_BYTES // 2**30} GB."
+)
 
 
 def bound_for(method: bytes, target: bytes) -> Bound:
-    return _UPLOAD if method == b"POST" and _UPLOAD_PATH.search(target.partition(b"?")[0]) else _REQUEST
+    if method != b"POST":
+        return _REQUEST
+    path = target.partition(b"?")[0]
+    return _IMPORT if path in _IMPORT_PATHS else _UPLOAD if _UPLOAD_PATH.search(path) else _REQUEST
 
 
 def fed_in_blocks(application: Application) -> Application:

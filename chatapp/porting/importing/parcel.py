@@ -153,9 +153,7 @@ def _explained() -> Iterator[None]:
         except _DAMAGE:
             raise Malformed(_("The ZIP is cut off or damaged. Download it again.")) from None
     except Malformed as error:
-        expected = _(
-            "Expected an export of ChatGPT, Claude, Open WebUI or chatapp: the ZIP as downloaded, or its JSON."
-        )
+        expected = _("Expected an export of ChatGPT, Claude, Open WebUI or chatapp, as a ZIP or as JSON.")
         raise Invalid(f"{error} {expected}") from None
 
 

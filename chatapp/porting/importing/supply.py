@@ -15,11 +15,14 @@ from chatapp.porting.record import Attachment, Record
 def supply(parcel: Parcel, record: Record, attachment: Attachment, row: models.Attachment) -> bool:
     """A `writer.Supply`. A file passes the rules of an upload."""
     try:
-        return _store(parcel, attachment, record.attached_texts.get(attachment.id, ""), row)
+        stored = _store(parcel, attachment, record.attached_texts.get(attachment.id, ""), row)
     except (Invalid, TooLarge):
         for name in row.stored_names:
             files.delete(name)
         return False
+    if stored:  # This fails the conversation, so that it can come whole once there is room.
+        uploads.check_room(row.user, row.size)
+    return stored
 
 
 def _store(parcel: Parcel, attachment: Attachment, text: str, row: models.Attachment) -> bool:
@@ -33,7 +36,6 @@ def _store(parcel: Parcel, attachment: Attachment, text: str, row: models.Attach
             return False
         row.inline = file is None
         uploads.store(row, file or io.BytesIO(text.encode()))
-    uploads.check_room(row.user, row.size)
     if attachment.delivery == "image":
         with files.local_path(row.file) as path:
             if (image := reader.picture(path)) is None:

@@ -94,7 +94,7 @@ class _Weaver:
             elif node.role == "assistant":
                 self._answer(node, place)
             following = children[node.key]
-            if place.thinking and (not following or any(each.role == "user" for each in following)):
+            if place.thinking and (len(following) != 1 or following[0].role == "user"):
                 self._say(node, place, "thinking", "")
             ends[node.key] = place.last
             for position, child in reversed(list(enumerate(following))):
