@@ -55,6 +55,7 @@ def test_half_a_pair_a_nul_and_large_numbers_cost_nothing_else(owner, monkeypatc
         (b"[1, 2]", "no conversations of a known kind"),
         (b"[{'title': 1}]", "JSON is damaged"),
         (b"[" + b"9" * 5000 + b"]", "JSON is damaged"),
+        (b"[1e" + b"9" * 30 + b"]", "JSON is damaged"),
         (b"[" * 200_000, "nested more than"),
         ('[{"title": "é"}]'.encode("cp1252"), "Save it as UTF-8"),
         (as_bytes(TWO)[:50], "cut off"),

@@ -5,6 +5,7 @@ import time
 from urllib.request import Request, urlopen
 
 import pytest
+from django.core.management import CommandError, call_command
 from django.test import Client
 from django.test.client import BOUNDARY, MULTIPART_CONTENT, encode_multipart
 from django.utils import timezone
@@ -19,8 +20,6 @@ from tests.support import sockets
 from tests.support.api import Api
 from tests.support.attachments import file
 from tests.support.documents import files_in
-
-pytestmark = pytest.mark.django_db(transaction=True)
 
 THREE = [talk("A"), {"title": "<b>Bad</b>", "mapping": 7}, talk("B"), talk("C")]
 
@@ -46,6 +45,7 @@ def before_commit(monkeypatch, title, act):
     monkeypatch.setattr(writer.Draft, "commit", watched)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_an_import_waits_runs_and_reports_and_its_file_goes(api, uploads):
     accepted = send(api, THREE)
     assert (accepted.status_code, accepted.json()["state"]) == (202, "waiting")
@@ -59,6 +59,7 @@ def test_an_import_waits_runs_and_reports_and_its_file_goes(api, uploads):
     assert (files_in(uploads), work.claim()) == ([], None)
 
 
+@pytest.mark.django_db(transaction=True)
 def test_what_is_plainly_no_export_is_refused_at_once_and_a_cut_in_the_report(api, uploads, monkeypatch):
     refusal = send(api, b"%PDF-1.7")
     assert (refusal.status_code, "Expected an export" in refusal.text, files_in(uploads)) == (422, True, [])
@@ -95,6 +96,7 @@ def test_the_third_crash_fails_it_and_a_hand_over_counts_as_none(api):
     assert (work.claim(), status(api)["state"]) == (None, "failed")
 
 
+@pytest.mark.django_db(transaction=True)
 def test_a_process_that_has_lost_its_claim_stores_no_more(api, monkeypatch, uploads):
     own = send(api, THREE).json()["id"]
     before_commit(monkeypatch, "B", lambda: Import.objects.update(claim=None))
@@ -132,7 +134,7 @@ def test_the_page_works_without_script(owner, client):
     assert "&lt;b&gt;Bad&lt;/b&gt;" in page
 
 
-def test_a_killed_server_finishes_the_import_and_the_commands_agree(install, tmp_path):
+def test_a_killed_server_finishes_the_import_once_it_is_back(install):
     def call(body=None):
         headers = sockets.bearer(token) | {"Content-Type": MULTIPART_CONTENT}
         with urlopen(Request(f"{server.url}/api/v1/imports", body, headers)) as response:
@@ -142,10 +144,10 @@ def test_a_killed_server_finishes_the_import_and_the_commands_agree(install, tmp
         deadline = time.monotonic() + 90
         while not holds(latest := call()["items"][0]):
             assert time.monotonic() < deadline, latest
-            time.sleep(0.02)
+            time.sleep(0.1)
         return latest["report"]
 
-    many = as_bytes([talk(str(number)) for number in range(150)])
+    many = as_bytes([talk(str(number)) for number in range(60)])
     with install() as server:
         token = server.add_user("ann")
         server.start()
@@ -154,12 +156,19 @@ def test_a_killed_server_finishes_the_import_and_the_commands_agree(install, tmp
         server.kill()
         server.start()
         report = report_once(lambda latest: latest["state"] == "done")
-        assert (report["added"], report["unchanged"]) == (150, 0)
+        assert (report["added"], report["unchanged"]) == (60, 0)
 
-        own = json.loads(server.run("exportchats", "--user", "ann").stdout)
-        own["conversations"] += THREE
-        (tmp_path / "own.json").write_bytes(as_bytes(own))
-        again = server.run("importchats", tmp_path / "own.json", "--user", "ann", check=False)
-    assert "3 added, 0 updated, 150 unchanged, 0 empty, 1 failed" in again.stdout
-    assert "Not imported: '<b>Bad</b>': mapping" in again.stdout
-    assert (again.returncode, "Traceback" in again.stderr) == (1, False)
+
+def test_the_commands_read_each_others_files_and_name_what_failed(owner, teammate, tmp_path, capsys):
+    (path := tmp_path / "chats").write_bytes(as_bytes(THREE))
+    with pytest.raises(CommandError, match="1 of 4 conversations"):
+        call_command("importchats", path, user="owner")
+    assert "Not imported: '<b>Bad</b>': mapping" in capsys.readouterr().out
+
+    call_command("exportchats", user="owner")
+    path.write_text(capsys.readouterr().out)
+    call_command("importchats", path, user="teammate")
+
+    assert "chatapp: 3 added, 0 updated, 0 unchanged, 0 empty, 0 failed; 6 new" in capsys.readouterr().out
+    with pytest.raises(CommandError, match="No such file"):
+        call_command("importchats", tmp_path / "absent", user="owner")

@@ -138,9 +138,11 @@ class _Events:
         for text in _blocks(self._read):
             try:
                 parser.send(text.encode())
-            except (ijson.JSONError, ValueError, ArithmeticError) as error:
+            except ijson.JSONError as error:
                 yield from found
                 raise _not_json(error) from None
+            except (ValueError, ArithmeticError, SystemError):  # The last event is half made: hands off.
+                raise Malformed(_("The JSON is damaged: a number is too long.")) from None
             unparsed = 0 if found else unparsed + len(text)
             if unparsed > CONVERSATION_CHARS:
                 raise TooLarge(_too_large())
