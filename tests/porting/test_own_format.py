@@ -63,7 +63,7 @@ async def test_a_teams_work_and_attachments_survive_a_zip(api, socket, cast, own
 
     report = await borrow(lambda: imported(teammate, archive()))
 
-    assert (report.added, report.left_out) == (1, {})
+    assert (report.added, report.left_out, report.problems) == (1, {}, [])
     theirs = await borrow(contents, teammate)
     assert (len(theirs), theirs) == (3, await borrow(contents, owner))
     await borrow(Conversation.objects.filter(user=teammate).delete)
