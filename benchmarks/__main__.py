@@ -13,10 +13,10 @@ from benchmarks.answers import SHAPES
 from benchmarks.failure import exit_with
 from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
-from benchmarks.parts import finding, ingest, length, members, memory, recall, relay, search
+from benchmarks.parts import finding, importing, ingest, length, members, memory, recall, relay, search
 from benchmarks.quality.questions import SETS
 
-PARTS = ("relay", "length", "members", "memory", "ingest", "search", "recall", "finding")
+PARTS = ("relay", "length", "members", "memory", "ingest", "search", "recall", "finding", "import")
 
 
 def main() -> int:
@@ -48,6 +48,9 @@ def _options() -> Namespace:
     parser.add_argument(
         "--messages", type=positive, default=finding.MESSAGES, help="for finding; default: %(default)s"
     )
+    parser.add_argument(
+        "--megabytes", type=positive, default=importing.MEGABYTES, help="for import; default: %(default)s"
+    )
     return parser.parse_args()
 
 
@@ -66,6 +69,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from finding.measure(options.database_url, options.messages, options.rounds or 3)
     if "search" in options.parts:
         yield from search.measure(options.database_url, options.rounds or 3)
+    if "import" in options.parts:
+        yield from importing.measure(options.database_url, options.megabytes)
     if "recall" in options.parts:
         yield from recall.measure(options.corpus, options.database_url, options.questions)
 

@@ -34,6 +34,7 @@ class ExportedSession:
 class ExportedRun:
     id: UUID
     question_id: UUID
+    after_id: UUID | None
     parent_id: UUID | None
     session_id: UUID | None
     status: str
@@ -154,6 +155,7 @@ def _run(run: Run) -> ExportedRun:
     return ExportedRun(
         id=run.id,
         question_id=run.question_id,
+        after_id=run.after_id,
         parent_id=run.parent_id,
         session_id=run.session_id,
         status=run.status,

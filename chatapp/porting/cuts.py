@@ -69,7 +69,8 @@ def _runs(record: Record, kept: set[UUID | None]) -> list[Run]:
     return [
         run
         for run in record.runs
-        if run.id in wrote_here or (run.question_id in kept and run.question_id not in answered)
+        if run.id in wrote_here
+        or ({run.question_id, run.after_id or run.question_id} <= kept and run.question_id not in answered)
     ]
 
 

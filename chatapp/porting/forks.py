@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chatapp import models
-from chatapp.conversations import queries
+from chatapp.conversations import queries, sessions
 from chatapp.core import limits
 from chatapp.core.errors import NotFound
 from chatapp.core.text import shorten
@@ -35,6 +35,7 @@ def fork(user: User, conversation_id: str | UUID, message_id: str | UUID | None 
         _link_sources(draft, original.id)
         with writing():
             draft.commit()
+            sessions.follow(draft.conversation, draft.conversation.head_id)
     return draft.conversation
 
 

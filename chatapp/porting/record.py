@@ -90,6 +90,7 @@ class Failure(Part):
 class Run(Part):
     id: UUID
     question_id: UUID
+    after_id: UUID | None = None
     parent_id: UUID | None = None
     session_id: UUID | None = None
     status: RunStatus = "completed"

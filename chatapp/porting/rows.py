@@ -1,5 +1,6 @@
 """A record's parts as rows that are not saved yet."""
 
+from collections import deque
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 from itertools import count
@@ -40,14 +41,17 @@ def of(
     """Of the parts that are not `present`. The record's IDs are the rows' own by now."""
     seqs = count(conversation.seq + 1)
     rows = Rows(attachments=list(attachments.values()))
-    if sessions := [session for session in record.sessions if session.id not in present]:
+    agents: dict[str, int] = {}
+    if sessions := deque(session for session in record.sessions if session.id not in present):
         agents = dict(models.Agent.objects.visible_to(conversation.user).values_list("name", "pk"))
-        rows.sessions = [_session(each, conversation, next(seqs), agents) for each in sessions]
     sources = {source.id: _source(source, conversation) for source in record.sources}
     rows.sources = [row for row in sources.values() if row.id not in present]
     runs = _runs(record, conversation)
     unplaced = (run for run in runs.values() if run.id not in present)
     for message in (message for message in record.messages if message.id not in present):
+        # A clearing of the history holds only for the questions that came after it.
+        while sessions and sessions[0].created_at <= message.created_at:
+            rows.sessions.append(_session(sessions.popleft(), conversation, next(seqs), agents))
         run = runs[message.run_id] if message.run_id and message.run_id not in present else None
         while run and not run.seq:  # As in a log, a run comes before its messages.
             rows.runs.append(_placed(next(unplaced), next(seqs)))
@@ -58,6 +62,7 @@ def of(
         if run:
             run.finished_seq = row.seq
     rows.runs += [_placed(run, next(seqs)) for run in unplaced]
+    rows.sessions += [_session(each, conversation, next(seqs), agents) for each in sessions]
     rows.seq = next(seqs)
     return rows
 
@@ -118,6 +123,7 @@ def _run(run: Run, conversation: models.Conversation) -> models.Run:
         user_id=conversation.user_id,
         seq=0,
         question_id=run.question_id,
+        after_id=run.after_id,
         parent_id=run.parent_id,
         session_id=run.session_id,
         status=run.status,

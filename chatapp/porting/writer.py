@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from chatapp import models
 from chatapp.agents import queries as agents
-from chatapp.conversations import actions
+from chatapp.conversations import actions, sessions
 from chatapp.conversations.actions import Changes
 from chatapp.core.errors import ChatError, Unavailable
 from chatapp.events import log
@@ -38,7 +38,8 @@ class Draft:
     def commit(self) -> None:
         """Inside a write transaction."""
         conversation = self.conversation
-        if conversation._state.adding:
+        is_new = conversation._state.adding
+        if is_new:
             vars(conversation).update(self.changes)
             conversation.save(force_insert=True)
         else:
@@ -50,6 +51,9 @@ class Draft:
             uploads.lock(conversation.user)
             uploads.check_room(conversation.user, sum(row.size for row in self.rows.attachments))
         self.rows.insert()
+        if not is_new and "head_id" in self.changes and not self.rows.sessions:
+            vars(conversation).update(self.changes)
+            sessions.follow(conversation, conversation.head_id)
 
 
 @contextmanager
@@ -83,6 +87,8 @@ def drafted(user: User, record: Record, supply: Supply, into: Conversation | Non
         changes["has_sources"] = conversation.has_sources or bool(new.sources)
         if leads:
             changes |= {"head_id": own.head_id, "updated_at": max(own.updated_at, conversation.updated_at)}
+        if leads and into:
+            changes["branched_seq"] = new.seq
         yield Draft(conversation, new, changes, losses)
 
 

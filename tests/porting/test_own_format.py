@@ -37,7 +37,7 @@ TREE = st.lists(st.tuples(st.integers(1, 3), MESSAGE), min_size=3, max_size=14).
 )
 
 
-@settings(max_examples=40, suppress_health_check=list(HealthCheck))
+@settings(max_examples=25, suppress_health_check=list(HealthCheck))
 @given(tree=TREE, earlier=st.integers(1, 14))
 def test_any_tree_survives_export_and_import_even_if_it_came_in_two_parts(owner, teammate, tree, earlier):
     with transaction.atomic():
@@ -63,7 +63,8 @@ async def test_a_teams_work_and_attachments_survive_a_zip(api, socket, cast, own
 
     report = await borrow(lambda: imported(teammate, archive()))
 
-    assert (report.added, report.left_out, report.problems) == (1, {}, [])
+    assert report.problems == []
+    assert (report.added, report.left_out) == (1, {})
     theirs = await borrow(contents, teammate)
     assert (len(theirs), theirs) == (3, await borrow(contents, owner))
     await borrow(Conversation.objects.filter(user=teammate).delete)

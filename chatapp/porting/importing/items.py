@@ -93,7 +93,8 @@ class _Events:
 
     def fill(self, outermost: Any, until: str | None = None) -> str | None:
         """Read to its end, and give the fault if it has one. None at the start of its list `until`."""
-        stack, inner, key = [], outermost, ""
+        stack: list[Any] = []
+        inner, key = outermost, ""
         for event, value in self.stream:
             if event == "map_key":
                 key = value

@@ -50,7 +50,7 @@ class _Output(Foreign):
 class _Message(Foreign):
     role: str
     id: str = ""
-    parent: str | None = Field(None, alias="parentId")
+    parent: str | None = Field(default=None, alias="parentId")
     content: str | list[Any] = ""
     output: list[_Output] = []
     timestamp: Moment = None
@@ -63,7 +63,7 @@ class _Message(Foreign):
 
 class _History(Foreign):
     messages: dict[str, _Message] = {}
-    current: str | None = Field(None, alias="currentId")
+    current: str | None = Field(default=None, alias="currentId")
 
 
 class _Chat(Foreign):

@@ -43,9 +43,9 @@ def _among(key: UUID | None, known: Container[UUID]) -> bool:
 
 
 def _of_ids(record: Record) -> Iterator[Check]:
-    parts = record.messages, record.runs, record.sessions, record.sources, record.attachments
-    ids = [part.id for each in parts for part in each]
-    yield len(set(ids)) == len(ids), "id"
+    for field in ("messages", "runs", "sessions", "sources", "attachments"):
+        parts = getattr(record, field)
+        yield len({part.id for part in parts}) == len(parts), field
 
 
 def _of_runs(record: Record) -> Iterator[Check]:
@@ -54,6 +54,7 @@ def _of_runs(record: Record) -> Iterator[Check]:
     for position, run in enumerate(record.runs):
         question = messages.get(run.question_id)
         yield _among(run.parent_id, depths), f"runs.{position}.parent_id"
+        yield _among(run.after_id, messages), f"runs.{position}.after_id"
         yield _among(run.session_id, sessions), f"runs.{position}.session_id"
         depths[run.id] = depths[run.parent_id] + 1 if run.parent_id else 0
         yield depths[run.id] <= limits.DEPTH + 1, f"runs.{position}.parent_id"

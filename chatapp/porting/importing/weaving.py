@@ -181,6 +181,8 @@ class _Weaver:
             question = place.question or self._question(node.key, place, _("[No question]"))
             place.run = {"id": self._id_of(node.key, "run"), "question_id": question["id"]}
             place.run |= {"agent": self._outline.product, "created_at": place.time}
+            if place.last and place.last is not question:
+                place.run["after_id"] = place.last["id"]
             self._runs.append(place.run)
             question.setdefault("run_id", place.run["id"])
         place.run["model"] = shorten(node.model, limits.NAME_CHARS) or place.run.get("model")
