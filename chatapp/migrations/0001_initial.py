@@ -1022,12 +1022,6 @@ class Migration(migrations.Migration):
                 ),
                 ("lease_expires_at", models.DateTimeField(null=True)),
                 ("crashes", models.PositiveIntegerField(default=0)),
-                (
-                    "queued_at",
-                    models.DateTimeField(
-                        default=django.utils.timezone.now, help_text="When it last joined the queue."
-                    ),
-                ),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("finished_at", models.DateTimeField(null=True)),
                 (
@@ -1685,8 +1679,7 @@ class Migration(migrations.Migration):
                 (
                     "inner_keys",
                     models.TextField(
-                        blank=True,
-                        help_text="The other IDs in a file of our own, which an export gives back.",
+                        blank=True, help_text="The IDs of its parts in the file, which an export gives back."
                     ),
                 ),
                 (
