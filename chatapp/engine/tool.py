@@ -4,7 +4,8 @@ import inspect
 from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, get_type_hints
+from types import NoneType
+from typing import Any, get_args, get_type_hints
 
 from pydantic import ConfigDict, ValidationError, create_model
 from pydantic.json_schema import GenerateJsonSchema
@@ -73,10 +74,17 @@ def tool(
         }
         config = ConfigDict(extra="forbid", coerce_numbers_to_str=True)
         signature = create_model(function.__name__, __config__=config, **fields)
+        # Models send null for an argument that they mean to leave out.
+        unset = {
+            name
+            for name, field in signature.model_fields.items()
+            if not field.is_required() and NoneType not in get_args(field.annotation)
+        }
 
         async def call(arguments: Mapping[str, Any], context: RunContext) -> object:
+            given = {key: value for key, value in arguments.items() if value is not None or key not in unset}
             try:
-                values = dict(signature.model_validate(arguments)) | dict.fromkeys(wants_context, context)
+                values = dict(signature.model_validate(given)) | dict.fromkeys(wants_context, context)
             except ValidationError as error:
                 raise ToolError(f"Bad arguments. {describe(error)}") from None
             if inspect.iscoroutinefunction(function):

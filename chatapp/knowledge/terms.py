@@ -32,6 +32,7 @@ _JOINED = r"({0}(?:(?:[-./]|[_.]+|::){0})*)"
 _TOKEN = regex.compile(f"({UNSPACED}+)|{_JOINED.format(_WORD)}", regex.V1)
 _ASCII_TOKEN = re.compile(f"(){_JOINED.format('[a-z0-9]+')}")  # The same, several times as fast.
 _JOINT = regex.compile(r"[-./_:]+")
+_TERMINAL_CODE = re.compile(r"\x1b\[[0-9;]*+[A-Za-z]")  # The colours in a log.
 _HAN = regex.compile(r"\p{Han}")
 _QUOTED = regex.compile(r"[`\"“](\w+)[`\"”]|\b(\p{Lu}{2,})\b")
 # Accents, Hebrew's and Arabic's vowel marks, and what is invisible. Other scripts' marks make other words.
@@ -103,6 +104,7 @@ def folded(text: str) -> str:
 
 def _tokens(text: str) -> list[tuple[str, str]]:
     """Each is a run of a script without spaces, or a word with whatever is joined to it."""
+    text = _TERMINAL_CODE.sub(" ", text)
     return (_ASCII_TOKEN if text.isascii() else _TOKEN).findall(folded(text))
 
 

@@ -143,6 +143,7 @@ def test_a_stranger_gets_the_manifest_and_icons_of_the_stated_sizes(client, db):
     folder = "/static/chatapp/app/"
     login = client.get("/accounts/login/").text
     assert f'rel="manifest" href="{folder}manifest.webmanifest"' in login
+    assert "manifest-src 'self'" in client.get("/accounts/login/")["Content-Security-Policy"]
     manifest = client.get(f"{folder}manifest.webmanifest")
     assert manifest["Content-Type"].startswith("application/manifest+json")
     for icon in [*json.loads(manifest.content)["icons"], {"src": "apple-touch-icon.png", "sizes": "180x180"}]:

@@ -14,6 +14,7 @@ from chatapp.models import (
     Conversation,
     Document,
     EmbeddingModel,
+    Gap,
     Group,
     McpServer,
     Provider,
@@ -52,7 +53,8 @@ def hidden(db):
         SearchService.objects.create(tenant=tenant, base_url="https://hush.example"),
         AllowedHost.objects.create(tenant=tenant, host="hush.internal"),
         tokens.issue(user, name="hush-token")[0],
-        ask(user, "hush-question", agent=agent.name),
+        conversation := ask(user, "hush-question", agent=agent.name),
+        Gap.objects.create(conversation=conversation, agent_name=agent.name, question="hush-gap"),
     ]
     return {type(row): row for row in rows}
 
@@ -71,6 +73,7 @@ def test_only_the_apps_own_models_are_registered():
         Conversation,
         EmbeddingModel,
         Document,
+        Gap,
         Group,
         McpServer,
         Provider,

@@ -153,3 +153,7 @@ def test_compacting_leaves_no_trace_of_deleted_words(handbook):
 def test_the_number_of_hits_is_bounded(handbook, limit, count):
     publish(handbook, "a", *["parking"] * 60)
     assert len(find(handbook, "parking", limit=limit).hits) == count
+
+
+def test_the_colours_of_a_log_are_no_part_of_its_words():
+    assert terms.of_text("\x1b[1;31mERROR\x1b[0m disk") == terms.of_text("ERROR disk")
