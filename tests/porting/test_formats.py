@@ -212,3 +212,16 @@ async def test_an_imported_conversation_goes_on_and_a_later_import_leaves_its_br
         await borrow(imported, owner, [WITH_A_TOOL | {"mapping": more, "current_node": "n8"}])
     ).updated == 1
     assert story(await borrow(snapshot, "Sums"))[-2:] == [("user", "Really?"), ("complete", "Sure.")]
+
+
+async def test_an_imported_answer_can_be_written_again(api, socket, served, owner):
+    await borrow(imported, owner, [talk("A", "One?", "Theirs.")])
+    before = await borrow(snapshot, "A")
+    await socket.ok("subscribe", conversation_id=before["id"], after=before["seq"])
+    served.reply("Ours.")
+
+    await api.acall("POST", f"messages/{before['messages'][-1]['id']}/regenerate", {})
+    await socket.until("run_finished")
+
+    after = await borrow(snapshot, "A")
+    assert (story(after), len(after["versions"])) == ([("user", "One?"), ("complete", "Ours.")], 1)
