@@ -13,10 +13,21 @@ from benchmarks.answers import SHAPES
 from benchmarks.failure import exit_with
 from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
-from benchmarks.parts import finding, importing, ingest, length, members, memory, recall, relay, search
+from benchmarks.parts import (
+    finding,
+    importing,
+    ingest,
+    length,
+    members,
+    memory,
+    opening,
+    recall,
+    relay,
+    search,
+)
 from benchmarks.quality.questions import SETS
 
-PARTS = ("relay", "length", "members", "memory", "ingest", "search", "recall", "finding", "import")
+PARTS = ("relay", "length", "members", "memory", "opening", "ingest", "search", "recall", "finding", "import")
 
 
 def main() -> int:
@@ -63,6 +74,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from members.measure(installation, options.streams or 20, options.rounds or 3)
     if "memory" in options.parts:
         yield from memory.measure(installation, options.streams or 20)
+    if "opening" in options.parts:
+        yield from opening.measure(installation, options.rounds or 3)
     if "ingest" in options.parts:
         yield from ingest.measure(options.corpus, options.database_url, options.streams or 20)
     if "finding" in options.parts:

@@ -15,8 +15,8 @@ class Visitor:
         self._url = url
         self._cookies = CookieJar()
         self._opener = build_opener(ProxyHandler({}), HTTPCookieProcessor(self._cookies))
-        [csrf] = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', self._fetch(_LOGIN))
-        self._fetch(_LOGIN, {"login": name, "password": password, "csrfmiddlewaretoken": csrf})
+        [csrf] = re.findall(r'name="csrfmiddlewaretoken" value="(\w+)"', self.fetch(_LOGIN))
+        self.fetch(_LOGIN, {"login": name, "password": password, "csrfmiddlewaretoken": csrf})
         if "sessionid=" not in self.cookie:
             raise Failure(f"{name} could not sign in.")
 
@@ -26,11 +26,11 @@ class Visitor:
 
     def visit(self, path: str) -> None:
         """Load a page and the static files that it names."""
-        html = self._fetch(path)
+        html = self.fetch(path)
         for file in set(re.findall(r'(?:src|href)="(/static/[^"#]+)', html)):
-            self._fetch(file)
+            self.fetch(file)
 
-    def _fetch(self, path: str, form: dict[str, str] | None = None) -> str:
+    def fetch(self, path: str, form: dict[str, str] | None = None) -> str:
         try:
             with self._opener.open(self._url + path, urlencode(form).encode() if form else None, 30) as reply:
                 body: bytes = reply.read()

@@ -100,6 +100,10 @@ class MessageRecord:
     attachments: tuple[AttachmentRecord, ...] = ()
 
     @property
+    def is_question(self) -> bool:
+        return self.role == "user" and not self.steered
+
+    @property
     def brings_documents(self) -> bool:
         """Then it cannot join a run under way, whose tools and passages were chosen without them."""
         return any(attachment.path for attachment in self.attachments)

@@ -1,5 +1,6 @@
 """The chat page and the partials that it fetches."""
 
+from contextlib import suppress
 from hashlib import sha256
 from typing import Any
 from uuid import UUID
@@ -11,8 +12,9 @@ from django.views.decorators.http import require_http_methods, require_safe
 
 from chatapp.agents import audience, chat_models, readiness
 from chatapp.agents import queries as agents
-from chatapp.conversations import queries, snapshots
-from chatapp.core.errors import Invalid, RateLimited, TooLarge
+from chatapp.conversations import queries, snapshots, stretches, switching
+from chatapp.conversations.snapshots import Snapshot
+from chatapp.core.errors import Invalid, NotFound, RateLimited, TooLarge
 from chatapp.core.text import clean
 from chatapp.models import Agent, Conversation, Provider
 from chatapp.providers.builtin import Status
@@ -32,7 +34,10 @@ def page(request: Visit, conversation_id: UUID | None = None) -> HttpResponse:
         return render(request, "chat/page.html", _page(request, conversation))
     content = request.POST.get("content", "").replace("\r\n", "\n")
     question = actions.Question(
-        content=content, conversation_id=conversation_id, agent=request.POST.get("agent")
+        content=content,
+        conversation_id=conversation_id,
+        agent=request.POST.get("agent"),
+        model=request.POST.get("model"),
     )
     try:
         return redirect("conversation", actions.send(request.user, question).conversation_id)
@@ -82,10 +87,10 @@ def model(request: Visit) -> HttpResponse:
 def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
     choices = agents.choices(request.user)
     context: dict[str, Any] = {"agents": choices, "listing": queries.recent(request.user)}
-    name = request.GET.get("agent")
+    name, model_name = request.GET.get("agent"), request.GET.get("model")
     if conversation:
         snapshot = snapshots.take(conversation.id, turns=turns.TURNS_AT_ONCE)
-        name = snapshot.agent
+        name, model_name = snapshot.agent, snapshot.model
         context |= {
             "conversation": snapshot,
             "current": snapshot.id,
@@ -94,14 +99,38 @@ def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
             "waiting": turns.waiting(snapshot),
             "active_run": turns.active_run(snapshot),
         }
+        if stretch := _stretch(request, snapshot):
+            context |= {"stretch": stretch, "before": None}
+    context |= {"models": chat_models.choices(request.user.tenant_id), "chosen_model": model_name}
     agent = next((agent for agent in choices if agent.name == name), choices[0])
     if not context.get("turns"):
         context["lacking"] = readiness.lacking(agent)
     return context | _model(request, agent, conversation)
 
 
+def _stretch(request: Visit, latest: Snapshot) -> dict[str, Any] | None:
+    """The turns around the message that the address names, if that is older than the latest."""
+    if "message" not in request.GET or latest.before is None:
+        return None
+    half = turns.TURNS_AT_ONCE // 2
+    with suppress(NotFound):
+        message = switching.find_message(request.user, request.GET["message"])
+        if found := stretches.take(message, latest.before, turns=half, earlier=half):
+            return {"turns": turns.arrange(found[0]), "before": found[0].before, "gap": found[1]}
+    return None
+
+
+def _chosen_model(request: Visit, conversation: Conversation | None) -> int | None:
+    """The picker's, which the conversation learns of only with its next message."""
+    if (name := request.GET.get("model")) is None:
+        return conversation.model_id if conversation else None
+    with suppress(NotFound):
+        return chat_models.find(request.user.tenant_id, clean(name)).pk
+    return None
+
+
 def _model(request: Visit, agent: Agent, conversation: Conversation | None) -> dict[str, Any]:
-    chosen_id = conversation.model_id if conversation else None
+    chosen_id = _chosen_model(request, conversation)
     answering = chat_models.resolve(request.user.tenant_id, chosen_id or agent.model_id)
     sees = (
         audience.of(agent, chosen_id).sees

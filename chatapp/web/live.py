@@ -30,7 +30,7 @@ class LivePage:
         snapshot = self._snapshot
         if cursor == snapshot.seq and not self._answers:
             return ""
-        skip = self._settled_turns(cursor)
+        skip = 0 if cursor < snapshot.branched_seq else self._settled_turns(cursor)
         changed = turns.arrange(snapshot, skip=skip, draw=self._steps.draw)
         for answer in (each for turn in changed for root in turn.answers for each in root.with_members()):
             if answer.run.id in self._answers:
@@ -38,13 +38,17 @@ class LivePage:
                 self._sources[answer.run.question_id] = answer.sources
                 self._steps.adopt(answer)
         if skip:
-            parts = [swaps.remove(f"turn-{turn.question.id}") for turn in changed]
+            parts = [swaps.remove(f"turn-{turn.id}") for turn in changed]
             parts.append(swaps.append("thread", self._render("turns", turns=changed)))
         else:
             parts = [swaps.fill("thread", self._render("turns", turns=changed, before=snapshot.before))]
         parts += self._summary(snapshot.summary or Summary())
         parts.append(swaps.fill("queue", self._render("queue", waiting=turns.waiting(snapshot))))
         return "".join([*parts, self._controls(), *self._heading(snapshot), _cursor(snapshot.seq)])
+
+    def is_outdated_by(self, entries: Sequence[types.Entry]) -> bool:
+        """These change what is already drawn, so the page must catch up with a new snapshot."""
+        return any(isinstance(entry.event, types.BranchChanged | types.RunQueued) for entry in entries)
 
     def apply(self, entries: Sequence[types.Entry]) -> str:
         parts: list[str] = []
@@ -59,8 +63,8 @@ class LivePage:
     def _settled_turns(self, cursor: int) -> int:
         runs = self._snapshot.runs
         changed = {run.question_id for run in runs if run.finished_seq is None or run.finished_seq > cursor}
-        questions = turns.questions(self._snapshot)
-        settled = next((n for n, question in enumerate(questions) if question.id in changed), len(questions))
+        openers = turns.openers(self._snapshot)
+        settled = next((n for n, opener in enumerate(openers) if opener.id in changed), len(openers))
         # The last settled turn may since have got its mark of a cleared history.
         return max(settled - 1, 0) if self._snapshot.cleared_after else settled
 
@@ -85,17 +89,19 @@ class LivePage:
                 | types.ToolCompleted()
             ):
                 yield from self._steps.change_call(event)
-            case types.RunQueued():
-                answer = self._expect(event.run_id, event.question_id)
-                yield swaps.append(f"turn-{event.question_id}", self._render("answer", answer=answer))
-                yield self._controls()
             case types.RunStarted(parent_message_id=UUID() as call_id):
                 answer = self._expect(
                     event.run_id, call_id, parent_run_id=event.parent_run_id, status="running"
                 )
                 yield swaps.fill(f"m-{call_id}-member", self._render("answer", answer=answer))
             case types.RunStarted():
-                yield from self._change_run(event.run_id, status="running")
+                yield from self._change_run(
+                    event.run_id,
+                    status="running",
+                    agent=event.agent,
+                    model=event.model,
+                    started_at=event.started_at,
+                )
             case types.RunState(type="run_steering"):
                 message = self._waiting[event.run_id]
                 yield swaps.replace(f"waiting-{message.id}", self._render("queue", waiting=[(message, True)]))
@@ -115,15 +121,21 @@ class LivePage:
             case types.RunDeflected():
                 pass  # The answer that follows says so.
             case types.RunFinished():
-                yield from self._change_run(event.run_id, status=event.status, error=event.error)
+                yield from self._change_run(
+                    event.run_id,
+                    status=event.status,
+                    error=event.error,
+                    usage=event.usage,
+                    finished_at=event.finished_at,
+                )
                 if not self._answers.pop(event.run_id).run.parent_run_id:
                     yield self._controls()
             case types.ConversationUpdated():
                 yield from self._heading(event)
             case types.HistoryCompacted():
                 yield from self._summary(event.summary)
-            case types.BranchChanged():
-                pass
+            case types.BranchChanged() | types.RunQueued():
+                raise ValueError(f"{event.type} outdates the page.")
             case types.HistoryCleared():
                 yield from self._summary(Summary())
                 yield swaps.append("thread", self._render("cleared"), depth=1)
@@ -145,7 +157,7 @@ class LivePage:
         if question.steered and question.run_id:
             yield self._steps.add(self._answers[question.run_id], question)
         elif question.status == "complete":
-            turn = Turn(question, [self._expect(event.run_id, question.id)])
+            turn = Turn(question.id, question, [self._expect(event.run_id, question.id)])
             yield swaps.append("thread", self._render("turns", turns=[turn]))
             yield self._controls()
 
@@ -175,7 +187,7 @@ class LivePage:
             "always_approved": about.always_approved,
         }
         yield swaps.fill("heading", self._render("heading", conversation=conversation))
-        yield swaps.set_attributes("chat", {"data-agent": about.agent})
+        yield swaps.set_attributes("chat", {"data-agent": about.agent, "data-model": about.model or ""})
         yield swaps.remove(f"listed-{self._snapshot.id}")
         if not about.archived:
             listed = self._render("listed", item=conversation, current=self._snapshot.id)

@@ -57,6 +57,9 @@ class PageSocket(Socket):
                 with suppress(Pruned):
                     async with aclosing(hub.follow(conversation_id, seq)) as batches:
                         async for entries in batches:
+                            if page.is_outdated_by(entries):
+                                cursor = entries[0].seq - 1
+                                break
                             if partials := page.apply(entries):
                                 yield [partials]
         except NotFound:

@@ -11,7 +11,7 @@ import { toast } from "./toast.js";
 const MOST_UTF16_UNITS = 2_000_000;
 
 const form = document.getElementById("composer");
-const { content: box, agent } = form.elements;
+const { content: box, agent, model } = form.elements;
 const blind = document.getElementById("blind");
 const touch = matchMedia("(pointer: coarse)");
 let draft = draftOf(chat.dataset.conversation);
@@ -24,6 +24,15 @@ const itemsOf = (stored) => JSON.parse(stored.read() || "[]");
 
 // On a touch screen that would raise the keyboard over the answer.
 export const focusComposer = () => touch.matches || box.focus();
+
+export const choice = () => ({ agent: agent.value, model: model?.value });
+
+// Safari ends a composition before the Enter that confirms it, and tells only by the key code.
+const isPlain = (event) => !(event.shiftKey || event.isComposing || event.keyCode === 229);
+
+// A keyboard on a screen has no Shift+Enter, so there Enter breaks the line.
+export const isSending = (event) =>
+  isPlain(event) && event.key === "Enter" && (event.ctrlKey || event.metaKey || !touch.matches);
 
 function changed() {
   draft.write(joined(box.value, earlier));
@@ -50,7 +59,7 @@ function switchDraft(conversation) {
 
 function send(text, attached = []) {
   toast("");
-  post(text, agent.value, attached);
+  post(text, choice(), attached);
   toLatest();
 }
 
@@ -71,11 +80,9 @@ form.addEventListener("submit", (event) => {
 });
 
 box.addEventListener("keydown", (event) => {
-  // Safari ends a composition before the Enter that confirms it, and tells only by the key code.
-  if (event.shiftKey || event.isComposing || event.keyCode === 229) return;
+  if (!isPlain(event)) return;
   const modified = event.ctrlKey || event.metaKey;
-  // A keyboard on a screen has no Shift+Enter, so there Enter breaks the line.
-  if (event.key === "Enter" && (modified || !touch.matches)) form.requestSubmit();
+  if (isSending(event)) form.requestSubmit();
   else if (event.key === "PageUp" && !modified) turnPage(-1);
   else if (event.key === "PageDown" && !modified) turnPage(1);
   else return;

@@ -1,22 +1,32 @@
-// What follows the conversation's settings but lies beyond a partial's reach: the tab's title and the picker.
+// What follows the conversation's settings but lies beyond a partial's reach: the tab's title and the pickers.
 
 import { chat } from "./socket.js";
 
 const heading = document.getElementById("heading");
-const picker = document.querySelector("select[name=agent]");
-let agent = chat.dataset.agent;
+const pickers = document.querySelectorAll("#composer select");
+const known = { ...chat.dataset };
+
+function follow(picker) {
+  const chosen = chat.dataset[picker.name];
+  if (chosen === known[picker.name]) return;
+  known[picker.name] = chosen;
+  if (picker.value === chosen) return;
+  if (![...picker.options].some(({ value }) => value === chosen)) picker.add(new Option(chosen, chosen));
+  picker.value = chosen;
+  picker.dispatchEvent(new Event("change"));
+}
 
 new MutationObserver(() => {
   document.title = `${heading.querySelector("h1").textContent} · chatapp`;
-  if (chat.dataset.agent === agent) return;
-  agent = chat.dataset.agent;
-  if (picker.value === agent) return;
-  if (![...picker.options].some(({ value }) => value === agent)) picker.add(new Option(agent, agent));
-  picker.value = agent;
-  picker.dispatchEvent(new Event("change"));
+  pickers.forEach(follow);
 }).observe(heading, { childList: true });
 
+heading.addEventListener("click", ({ target }) => target.closest("[popover]")?.hidePopover());
+
 // A new chat has no settings on the server yet, so its address keeps the choice.
-picker.addEventListener("change", () => {
-  if (!chat.dataset.conversation) history.replaceState(null, "", `?${new URLSearchParams({ agent: picker.value })}`);
-});
+for (const picker of pickers) {
+  picker.addEventListener("change", () => {
+    const chosen = [...pickers].filter(({ value }) => value).map(({ name, value }) => [name, value]);
+    if (!chat.dataset.conversation) history.replaceState(null, "", `?${new URLSearchParams(chosen)}`);
+  });
+}

@@ -23,11 +23,11 @@ function leftOver() {
   return chat.dataset.conversation ? here : here.filter(({ first }) => first === here[0].first);
 }
 
-export function post(content, agent, attached) {
+export function post(content, choice, attached) {
   const client_id = [...crypto.getRandomValues(new Uint32Array(4))].map((part) => part.toString(36)).join("-");
   const message = {
     content,
-    agent,
+    ...choice,
     attached,
     client_id,
     conversation: chat.dataset.conversation,
@@ -60,9 +60,9 @@ async function flush() {
   if (sending) return;
   sending = true;
   while (messages.length && isOpen()) {
-    const { content, agent, client_id, conversation, attached = [] } = messages[0];
+    const { content, agent, model, client_id, conversation, attached = [] } = messages[0];
     const attachments = attached.map(({ id }) => id);
-    const reply = await request({ type: "send", conversation_id: conversation || null, content, agent, client_id, attachments });
+    const reply = await request({ type: "send", conversation_id: conversation || null, content, agent, model, client_id, attachments });
     const recalled = !messages.length;
     if (!reply || recalled) break;
     forget(messages.shift());

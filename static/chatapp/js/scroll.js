@@ -18,6 +18,13 @@ export function toLatest() {
   lastTop = scroller.scrollTop;
 }
 
+/** Scrolls until the element is `top` pixels down the window. */
+export function hold(element, top) {
+  scroller.scrollTop += element.getBoundingClientRect().top - top;
+  lastTop = scroller.scrollTop;
+  following = distance() < 2;
+}
+
 export function turnPage(direction) {
   scroller.scrollTop += direction * scroller.clientHeight * 0.85;
 }
