@@ -6,6 +6,8 @@ import { hold, toLatest } from "./scroll.js";
 import { chat, request } from "./socket.js";
 import { OFFLINE, toast } from "./toast.js";
 
+const COPIED_MS = 1_500;
+
 const editors = new Map();
 const bubbleOf = (id) => document.getElementById(`m-${id}`);
 const route = (name, id) => `/c/${chat.dataset.conversation}/${name}/?message=${id}`;
@@ -62,11 +64,23 @@ async function markdown(id) {
   return response.text();
 }
 
+async function copyMessage(id, button) {
+  const note = document.getElementById("copied");
+  const show = (text) => button.classList.toggle("copied", !!(note.textContent = text));
+  try {
+    await copy(markdown(id));
+  } catch {
+    return toast(note.dataset.failed);
+  }
+  show(note.dataset.done);
+  setTimeout(show, COPIED_MS, "");
+}
+
 chat.addEventListener("click", async ({ target }) => {
   const button = target.closest("[data-do]");
   if (!button) return;
   const { value: id, dataset, parentElement: pager } = button;
-  if (dataset.do === "copy") copy(button, markdown(id));
+  if (dataset.do === "copy") copyMessage(id, button);
   else if (dataset.do === "edit") edit(id, button);
   else if (dataset.do !== "switch") answer(dataset.do, id);
   else if (await ask("switch", id)) switched = { id, pager, top: pager.getBoundingClientRect().top };

@@ -1,6 +1,12 @@
 // Copying, and the Copy button of a code block.
 
-export async function copy(text) {
+/** It takes a promise of text too, which Safari must be handed during the click itself. */
+export async function copy(source) {
+  if (source.then && navigator.clipboard && window.ClipboardItem) {
+    const type = "text/plain";
+    return navigator.clipboard.write([new ClipboardItem({ [type]: source.then((text) => new Blob([text], { type })) })]);
+  }
+  const text = await source;
   if (navigator.clipboard) return navigator.clipboard.writeText(text);
   // Over plain HTTP there is no clipboard API.
   const fill = (event) => {
