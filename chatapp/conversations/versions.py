@@ -36,8 +36,8 @@ def runs_of(conversation: Conversation, rows: Sequence[Message], *, unfinished: 
     if unfinished:
         wanted |= Q(conversation=conversation, finished_seq=None, parent=None)
     written = Message.objects.filter(run=OuterRef("pk")).exclude(pk=OuterRef("question"))
-    found = list(Run.objects.filter(wanted).annotate(wrote=Exists(written)).order_by("seq"))
-    silent = {run.id for run in found if not run.wrote}
+    runs = list(Run.objects.filter(wanted).annotate(wrote=Exists(written)).order_by("seq"))
+    silent = {run.id for run in runs if not run.wrote}  # type: ignore[attr-defined]
     here = {row.id for row in rows}
     speaking = {row.run_id for row in rows if not row.is_question}
     questions = {row.id for row in rows if row.is_question}
@@ -46,7 +46,7 @@ def runs_of(conversation: Conversation, rows: Sequence[Message], *, unfinished: 
     kept: list[Run] = []
     # A run that began at the question, with the retries that began there too because it wrote nothing.
     tries: defaultdict[UUID, list[list[Run]]] = defaultdict(list)
-    for run in found:
+    for run in runs:
         own = tries[run.question_id]
         if run.after_id not in (None, run.question_id):
             kept += [run] if run.id in speaking or (run.id in silent and run.after_id in here) else []
