@@ -171,7 +171,7 @@ async def test_a_reply_with_only_thinking_says_so(page, model):
     await settled(page)
     await say(page, "And now?")
     await settled(page, 2)
-    await expect(page.locator(".status")).to_have_text(["The model wrote no answer.", ""])
+    await expect(page.locator(".status > .aside")).to_have_text(["The model wrote no answer."])
     await assert_a_reload_shows_the_same(page)
 
 
