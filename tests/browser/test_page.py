@@ -78,14 +78,14 @@ async def test_older_history_loads_on_scrolling_up_and_keeps_the_place(page, ser
 
 
 async def test_choosing_an_agent(page, model):
-    await page.get_by_label("Agent").select_option("poet")
+    await page.get_by_label("Agent", exact=True).select_option("poet")
     await expect(page.get_by_text("Answers in verse.")).to_be_visible()
     await page.reload()
-    await expect(page.get_by_label("Agent")).to_have_value("poet")
+    await expect(page.get_by_label("Agent", exact=True)).to_have_value("poet")
     await say(page, "Go.")
     await settled(page)
     await page.reload()
-    await expect(page.get_by_label("Agent")).to_have_value("poet")
+    await expect(page.get_by_label("Agent", exact=True)).to_have_value("poet")
     assert model.requests[0]["messages"][0]["content"] == "Rhyme."
 
 
