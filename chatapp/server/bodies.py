@@ -9,7 +9,7 @@ from typing import IO, Any
 from chatapp.api import responses
 from chatapp.api.responses import Receive, Scope, Send
 from chatapp.core import limits
-from chatapp.core.errors import TooLarge
+from chatapp.core.errors import TooLarge, Unavailable
 
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
@@ -17,6 +17,8 @@ FILE = "chatapp.body"
 BLOCK_BYTES = 2**18
 DRAINED_TIMES = 10
 """Most clients read no answer until they have sent all, so this many times the limit is read and dropped."""
+ARRIVING_BYTES = 4 * limits.IMPORT_BYTES
+"""Of all long bodies together. They go to disk before anyone has asked who sends them."""
 
 _UPLOAD_PATH = re.compile(rb"/(documents|attachments)/?\Z|\A/admin/chatapp/document/add/\Z")
 _IMPORT_PATHS = (b"/account/data/", b"/api/v1/imports")
@@ -28,11 +30,19 @@ class Bound:
     message: str
 
     def refusal(self) -> bytes:
-        """A whole HTTP response, to be sent before the request has ended."""
-        response = responses.failure(TooLarge(self.message))
-        response["Content-Length"] = len(response.content)
-        response["Connection"] = "close"
-        return b"HTTP/1.1 413 Content Too Large\r\n" + response.serialize()
+        return _early(TooLarge(self.message))
+
+
+def crowded() -> bytes:
+    return _early(Unavailable("Too many large uploads are under way. Try again in a few minutes."))
+
+
+def _early(error: TooLarge | Unavailable) -> bytes:
+    """A whole HTTP response, to be sent before the request has ended."""
+    response = responses.failure(error)
+    response["Content-Length"] = len(response.content)
+    response["Connection"] = "close"
+    return f"HTTP/1.1 {response.status_code} {response.reason_phrase}\r\n".encode() + response.serialize()
 
 
 _REQUEST = Bound(limits.REQUEST_BYTES, f"A request holds up to {limits.REQUEST_BYTES:,} bytes.")

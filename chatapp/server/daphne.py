@@ -5,7 +5,7 @@ import io
 import socket
 import time
 from collections.abc import Callable, Coroutine, Mapping
-from typing import IO, Any
+from typing import IO, Any, ClassVar
 
 from daphne import server  # isort: skip - it installs the reactor, so it must come before Twisted.
 from daphne.http_protocol import HTTPFactory, WebRequest
@@ -108,6 +108,7 @@ class _PacedWebSocket(WebSocketProtocol):  # type: ignore[misc]
 class _BoundedRequest(WebRequest):  # type: ignore[misc]
     """Daphne stores a whole body before Django sees it. Past the limit, this one answers and only counts."""
 
+    _arriving: ClassVar[set["_BoundedRequest"]] = set()
     _received = 0
     _refused = False
     content: IO[bytes]
@@ -119,27 +120,38 @@ class _BoundedRequest(WebRequest):  # type: ignore[misc]
         super().gotLength(length)
         if (length or 0) > self._bound.most_bytes:
             self.requestHeaders.removeHeader(b"Expect")  # So the client is not told to go on.
-            self._refuse()
+            self._refuse(self._bound.refusal())
 
     def handleContentChunk(self, data: bytes) -> None:
         self._received += len(data)
         if not self._refused and self._received > self._bound.most_bytes:
-            self._refuse()
+            self._refuse(self._bound.refusal())
+        if not self._refused and self._received > bodies.BLOCK_BYTES:
+            self._arriving.add(self)
+            if sum(request._received for request in self._arriving) > bodies.ARRIVING_BYTES:
+                self._refuse(bodies.crowded())
         if not self._refused:
             super().handleContentChunk(data)
         elif self._received > bodies.DRAINED_TIMES * self._bound.most_bytes:
             self.transport.abortConnection()
 
+    def connectionLost(self, reason: object) -> None:
+        self._arriving.discard(self)
+        super().connectionLost(reason)
+
     def process(self) -> object:
+        self._arriving.discard(self)
         if self._refused:
             return self.transport.loseConnection()
         if self._received > bodies.BLOCK_BYTES:
             self.long_body, self.content = self.content, io.BytesIO()
         return super().process()
 
-    def _refuse(self) -> None:
+    def _refuse(self, response: bytes) -> None:
         self._refused = True
-        self.transport.write(self._bound.refusal())
+        self._arriving.discard(self)
+        self.content.truncate(0)
+        self.transport.write(response)
 
 
 class _HTTPFactory(HTTPFactory):  # type: ignore[misc]

@@ -8,11 +8,12 @@ from unittest.mock import Mock
 import aiohttp
 import psutil
 import pytest
+from twisted.internet.testing import StringTransport
 
 from chatapp.asgi import application
 from chatapp.core import limits
 from chatapp.runs import service
-from chatapp.server import daphne
+from chatapp.server import bodies, daphne
 from tests.support import sockets
 from tests.support.model_server import Gate, ScriptedModel
 from tests.support.server import Installation
@@ -229,3 +230,25 @@ async def test_a_blank_user_id_survives_the_way_through_the_server(server, http)
     assert (await http.get("conversations", headers=blank)).status == 422
     async with http.ws_connect(f"{server.url}/ws/v1/", headers=blank) as socket:
         assert (await socket.receive_json(timeout=sockets.PATIENCE))["code"] == "invalid"
+
+
+def test_long_bodies_share_a_bound_on_disk_and_give_it_back(monkeypatch):
+    monkeypatch.setattr(bodies, "ARRIVING_BYTES", 3 * bodies.BLOCK_BYTES)
+    factory = daphne._HTTPFactory(Mock())
+    head = f"POST /api/v1/imports HTTP/1.1\r\nHost: localhost\r\nContent-Length: {2**30}\r\n\r\n"
+
+    def begin():
+        channel, line = factory.buildProtocol(None), StringTransport()
+        channel.makeConnection(line)
+        channel.dataReceived(head.encode() + bytes(2 * bodies.BLOCK_BYTES))
+        return channel, line.value()
+
+    first, answer = begin()
+    assert answer == b""
+    second, answer = begin()
+    assert answer.startswith(b"HTTP/1.1 503")
+    first.connectionLost(None)
+    third, answer = begin()
+    assert answer == b""
+    for channel in (second, third):
+        channel.connectionLost(None)
