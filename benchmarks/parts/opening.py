@@ -40,7 +40,7 @@ def measure(installation: Installation, rounds: int) -> Iterator[Line]:
             page.context.add_cookies(
                 [{"name": name, "value": value, "url": server.url} for name, value in pairs]
             )
-            costs = [[_in_browser(page, path, seed) for path in paths] for seed in range(rounds + 1)][1:]
+            costs = [_round(page, paths, seed) for seed in range(rounds + 1)][1:]
     yield _growth("Chromium: CPU ms to open", [[each[0] for each in pair] for pair in costs], OPENING_LIMIT)
     yield _growth(
         "Chromium: CPU ms for an answer", [[each[1] for each in pair] for pair in costs], STREAMING_LIMIT
@@ -63,6 +63,12 @@ def _opening(visitor: Visitor, paths: Sequence[str]) -> list[float]:
         visitor.fetch(path)
         times[path].append(1000 * (time.perf_counter() - start))
     return [median(each) for each in times.values()]
+
+
+def _round(page: Page, paths: Sequence[str], seed: int) -> list[tuple[float, float]]:
+    """They take turns to go first."""
+    costs = {path: _in_browser(page, path, seed) for path in (paths[::-1] if seed % 2 else paths)}
+    return [costs[path] for path in paths]
 
 
 def _in_browser(page: Page, path: str, seed: int) -> tuple[float, float]:
