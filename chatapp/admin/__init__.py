@@ -12,6 +12,7 @@ from chatapp.admin.groups import GroupAdmin
 from chatapp.admin.mcp_servers import McpServerAdmin
 from chatapp.admin.providers import ProviderAdmin
 from chatapp.admin.search_services import SearchServiceAdmin
+from chatapp.admin.sharing import ShareAdmin
 from chatapp.admin.site import Console
 from chatapp.admin.tenants import TenantAdmin
 from chatapp.admin.tokens import ApiTokenAdmin
@@ -30,6 +31,7 @@ from chatapp.models import (
     McpServer,
     Provider,
     SearchService,
+    Share,
     Tenant,
     User,
 )
@@ -44,6 +46,7 @@ console.register(EmbeddingModel, EmbeddingModelAdmin)
 console.register(McpServer, McpServerAdmin)
 console.register(SearchService, SearchServiceAdmin)
 console.register(AllowedHost, AllowedHostAdmin)
+console.register(Share, ShareAdmin)
 console.register(Gap, GapAdmin)
 console.register(Collection, CollectionAdmin)
 console.register(Document, DocumentAdmin)

@@ -10,6 +10,7 @@ from django.http import HttpRequest
 from chatapp.admin.base import ConsoleAdmin, ConsoleForm
 from chatapp.agents import defaults
 from chatapp.models import Agent, Document, McpServer, Provider, Tenant
+from chatapp.porting import shares
 
 
 class TenantForm(ConsoleForm[Tenant]):
@@ -22,7 +23,7 @@ class TenantAdmin(ConsoleAdmin[Tenant]):
     form = TenantForm
     tenant_path = "pk"
     fixed = ["slug"]
-    fields = ["slug", "name"]
+    fields = ["slug", "name", "public_links"]
     list_display = ["__str__", "slug", "user_count", "created_at"]
     search_fields = ["slug", "name"]
 
@@ -38,6 +39,7 @@ class TenantAdmin(ConsoleAdmin[Tenant]):
 
     def save_model(self, request: HttpRequest, obj: Tenant, form: Any, change: bool) -> None:
         obj.save()
+        shares.allow_public(obj.pk, obj.public_links)
         if not change:
             defaults.furnish(obj)
 

@@ -26,6 +26,7 @@ from chatapp.api import (
     porting,
     responses,
     routes,
+    sharing,
 )
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid, NotFound, TooLarge
@@ -86,7 +87,7 @@ def _no_such_route(request: HttpRequest) -> HttpResponse:
 api = NinjaAPI(title="chatapp", version="1", auth=_authenticate, parser=_Json(), openapi_url=None)
 for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
-for _part in (routes, account, attachments, branches, documents, finding, porting):
+for _part in (routes, account, attachments, branches, documents, finding, porting, sharing):
     api.add_router("", _part.router)
 
 _urls = api.urls

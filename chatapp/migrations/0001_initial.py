@@ -10,6 +10,7 @@ from django.db import migrations, models
 
 import chatapp.models.accounts
 import chatapp.models.embeddings
+import chatapp.models.shares
 
 
 class Migration(migrations.Migration):
@@ -199,6 +200,14 @@ class Migration(migrations.Migration):
                 ),
                 ("slug", models.SlugField(unique=True)),
                 ("name", models.CharField(blank=True, max_length=200)),
+                (
+                    "public_links",
+                    models.BooleanField(
+                        db_default=False,
+                        default=False,
+                        help_text="Users may share a conversation with anyone. Turning it off revokes all such links.",
+                    ),
+                ),
                 ("created_at", models.DateTimeField(auto_now_add=True)),
             ],
             options={
@@ -1377,6 +1386,57 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="Share",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                (
+                    "key",
+                    models.CharField(
+                        default=chatapp.models.shares.new_key, editable=False, max_length=40, unique=True
+                    ),
+                ),
+                ("title", models.CharField(blank=True, max_length=200)),
+                (
+                    "audience",
+                    models.CharField(
+                        choices=[("tenant", "Your organisation"), ("public", "Anyone with the link")],
+                        default="tenant",
+                        max_length=10,
+                    ),
+                ),
+                ("with_instructions", models.BooleanField(default=False)),
+                ("with_thinking", models.BooleanField(default=False)),
+                ("with_tools", models.BooleanField(default=False)),
+                ("message_count", models.PositiveIntegerField(default=0, verbose_name="messages")),
+                ("chars", models.PositiveIntegerField(default=0, help_text="The length of its record.")),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="shared"),
+                ),
+                (
+                    "record",
+                    models.TextField(
+                        editable=False, help_text="As JSON: all that a reader gets of the messages."
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="shares",
+                        to="chatapp.conversation",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "shared link",
+                "ordering": ["-created_at", "-id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Source",
             fields=[
                 (
@@ -1638,6 +1698,44 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Feedback",
+            fields=[
+                (
+                    "message",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.DO_NOTHING,
+                        primary_key=True,
+                        related_name="feedback",
+                        serialize=False,
+                        to="chatapp.message",
+                    ),
+                ),
+                ("rating", models.CharField(choices=[("up", "Good"), ("down", "Bad")], max_length=4)),
+                (
+                    "categories",
+                    models.CharField(blank=True, help_text="With a space between two.", max_length=100),
+                ),
+                ("comment", models.TextField(blank=True)),
+                (
+                    "updated_at",
+                    models.DateTimeField(
+                        db_index=True, default=django.utils.timezone.now, verbose_name="given"
+                    ),
+                ),
+                (
+                    "conversation",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="feedback",
+                        to="chatapp.conversation",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "rating",
+            },
         ),
         migrations.CreateModel(
             name="Vector",

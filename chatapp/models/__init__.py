@@ -5,10 +5,12 @@ from chatapp.models.agents import Agent, Membership
 from chatapp.models.attachments import Attachment
 from chatapp.models.conversations import Approval, Conversation, Event, Message, Run, Session
 from chatapp.models.embeddings import EmbeddingFault, EmbeddingModel, Vector
+from chatapp.models.feedback import Feedback
 from chatapp.models.imports import Import, Origin
 from chatapp.models.knowledge import Chunk, Collection, Document, Leftover
 from chatapp.models.mcp import McpServer
 from chatapp.models.providers import ChatModel, Provider
+from chatapp.models.shares import Share
 from chatapp.models.sources import Gap, Source
 from chatapp.models.web import AllowedHost, SearchService
 
@@ -26,6 +28,7 @@ __all__ = [
     "EmbeddingFault",
     "EmbeddingModel",
     "Event",
+    "Feedback",
     "Gap",
     "Group",
     "Import",
@@ -38,6 +41,7 @@ __all__ = [
     "Run",
     "SearchService",
     "Session",
+    "Share",
     "Source",
     "Tenant",
     "User",

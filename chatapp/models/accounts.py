@@ -17,6 +17,11 @@ class Tenant(models.Model):
 
     slug = models.SlugField(unique=True)
     name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    public_links = models.BooleanField(
+        default=False,
+        db_default=False,
+        help_text="Users may share a conversation with anyone. Turning it off revokes all such links.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:

@@ -19,6 +19,7 @@ from chatapp.models import (
     McpServer,
     Provider,
     SearchService,
+    Share,
     Tenant,
     User,
 )
@@ -55,6 +56,7 @@ def hidden(db):
         tokens.issue(user, name="hush-token")[0],
         conversation := ask(user, "hush-question", agent=agent.name),
         Gap.objects.create(conversation=conversation, agent_name=agent.name, question="hush-gap"),
+        conversation.shares.create(title="hush-link"),
     ]
     return {type(row): row for row in rows}
 
@@ -78,6 +80,7 @@ def test_only_the_apps_own_models_are_registered():
         McpServer,
         Provider,
         SearchService,
+        Share,
         Tenant,
         User,
     }
