@@ -7,6 +7,7 @@ from chatapp.admin.collections import CollectionAdmin
 from chatapp.admin.conversations import ConversationAdmin
 from chatapp.admin.documents import DocumentAdmin
 from chatapp.admin.embedding_models import EmbeddingModelAdmin
+from chatapp.admin.feedback import FeedbackAdmin
 from chatapp.admin.gaps import GapAdmin
 from chatapp.admin.groups import GroupAdmin
 from chatapp.admin.mcp_servers import McpServerAdmin
@@ -26,6 +27,7 @@ from chatapp.models import (
     Conversation,
     Document,
     EmbeddingModel,
+    Feedback,
     Gap,
     Group,
     McpServer,
@@ -46,6 +48,7 @@ console.register(EmbeddingModel, EmbeddingModelAdmin)
 console.register(McpServer, McpServerAdmin)
 console.register(SearchService, SearchServiceAdmin)
 console.register(AllowedHost, AllowedHostAdmin)
+console.register(Feedback, FeedbackAdmin)
 console.register(Share, ShareAdmin)
 console.register(Gap, GapAdmin)
 console.register(Collection, CollectionAdmin)

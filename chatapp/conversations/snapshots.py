@@ -4,11 +4,18 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
-from chatapp.conversations import branch, nested, queries, sessions, versions
+from chatapp.conversations import branch, feedback, nested, queries, sessions, versions
 from chatapp.core.errors import NotFound
 from chatapp.engine.messages import Summary
 from chatapp.events import replay, sources
-from chatapp.events.records import ApprovalRecord, MessageRecord, RunRecord, SourceRecord, Versions
+from chatapp.events.records import (
+    ApprovalRecord,
+    FeedbackRecord,
+    MessageRecord,
+    RunRecord,
+    SourceRecord,
+    Versions,
+)
 from chatapp.models import Conversation, Message
 from chatapp.models.transactions import reading
 
@@ -43,6 +50,7 @@ class Snapshot:
     summary: Summary | None
     cleared_after: list[UUID]
     """Those of these messages after which the history was cleared."""
+    feedback: list[FeedbackRecord]
     has_more: bool
     before: UUID | None
     """What to ask for, to get the page before this one."""
@@ -90,6 +98,7 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
             versions=versions.along(conversation, own, to_the_end=before is None),
             summary=sessions.current_summary(conversation),
             cleared_after=sessions.cleared_along(conversation, own, later),
+            feedback=feedback.along(own),
             has_more=has_more,
             before=rows[0].id if has_more else None,
         )

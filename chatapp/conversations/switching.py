@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from chatapp.conversations import branch, nested, queries, sessions, snapshots, versions
+from chatapp.conversations import branch, feedback, nested, queries, sessions, snapshots, versions
 from chatapp.core.errors import Invalid, NotFound
 from chatapp.events import log
 from chatapp.events.records import MessageRecord, RunRecord
@@ -70,6 +70,7 @@ def move(conversation: Conversation, head_id: UUID | None) -> None:
         versions=versions.along(conversation, own, to_the_end=True),
         summary=sessions.current_summary(conversation),
         cleared_after=sessions.cleared_along(conversation, own),
+        feedback=feedback.along(own),
     )
     log.record(conversation, changed)
     conversation.head_id = head_id

@@ -63,6 +63,7 @@ class Retrieved:
     def add(self, passages: Iterable[Passage]) -> tuple[list[Passage], list[Passage]]:
         """All of them with their numbers, and those that are new to this turn."""
         numbered, new = [], []
+        last = max(self.numbers.values(), default=0)  # A fork or a copy may have gaps.
         for given in passages:
             passage = replace(
                 given,
@@ -71,7 +72,8 @@ class Retrieved:
                 heading=clean(given.heading),
                 id=uuid4(),
             )
-            passage = replace(passage, number=self.numbers.setdefault(passage.key, len(self.numbers) + 1))
+            passage = replace(passage, number=self.numbers.setdefault(passage.key, last + 1))
+            last = max(last, passage.number)
             numbered.append(passage)
             if passage.number not in self.citable:
                 self.citable.add(passage.number)

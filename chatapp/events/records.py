@@ -213,6 +213,19 @@ class ApprovalRecord:
         )
 
 
+@dataclass(frozen=True, kw_only=True)
+class FeedbackRecord:
+    message_id: UUID
+    rating: str
+    categories: list[str]
+    comment: str
+
+    @classmethod
+    def of(cls, row: models.Feedback) -> Self:
+        categories = row.categories.split()
+        return cls(message_id=row.message_id, rating=row.rating, categories=categories, comment=row.comment)
+
+
 class Origin(TypedDict):
     """The fields that place an event, or a message, in the tree of runs."""
 

@@ -16,6 +16,7 @@ from chatapp.engine.model import Usage
 from chatapp.events.records import (
     AttachmentRecord,
     EndStatus,
+    FeedbackRecord,
     MessageRecord,
     RunError,
     RunRecord,
@@ -225,6 +226,14 @@ class BranchChanged:
     versions: list[Versions]
     summary: Summary | None
     cleared_after: list[UUID]
+    feedback: list[FeedbackRecord] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class FeedbackChanged:
+    type: Literal["feedback_changed"] = "feedback_changed"
+    message_id: UUID
+    feedback: FeedbackRecord | None
 
 
 Event = (
@@ -249,6 +258,7 @@ Event = (
     | ConversationUpdated
     | HistoryCleared
     | BranchChanged
+    | FeedbackChanged
 )
 
 

@@ -62,6 +62,8 @@ class Answer:
     pagers: list[Pager] = field(default_factory=list)
     is_last: bool = True
     was_asked: bool = True
+    rating: str | None = None
+    """Of its last message."""
     _seats: dict[str, str] = field(default_factory=dict)
 
     @property
@@ -189,8 +191,11 @@ def arrange(
         if member := asked.get(message.id):
             answers[member.run.id], member.sources = member, answer.sources
     pagers = _pagers(snapshot)
+    ratings = {given.message_id: given.rating for given in snapshot.feedback}
     for turn in turns.values():
         _round_off(turn, pagers)
+        if last := turn.answers[-1].last_message:
+            turn.answers[-1].rating = ratings.get(last.id)
     return list(turns.values())
 
 

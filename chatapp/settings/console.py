@@ -37,6 +37,7 @@ UNFOLD = {
                     {"title": "Back to the chat", "icon": "arrow_back", "link": "/", "active": False},
                     {"title": "Overview", "icon": "home", "link": reverse_lazy("admin:index")},
                     _list_of("conversation", "Conversations", "forum"),
+                    _list_of("feedback", "Ratings", "thumbs_up_down"),
                     _list_of("share", "Shared links", "link"),
                     _list_of("gap", "Gaps in the documents", "unknown_document"),
                 ]

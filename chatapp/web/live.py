@@ -13,6 +13,7 @@ from chatapp.events import messages, types
 from chatapp.events.records import MessageRecord, RunRecord
 from chatapp.rendering import swaps, turns
 from chatapp.rendering.turns import Answer, Turn
+from chatapp.web import feedback
 from chatapp.web.steps import LiveSteps
 
 
@@ -136,6 +137,8 @@ class LivePage:
                 yield from self._summary(event.summary)
             case types.BranchChanged() | types.RunQueued():
                 raise ValueError(f"{event.type} outdates the page.")
+            case types.FeedbackChanged():
+                yield feedback.pressed(event.message_id, event.feedback)
             case types.HistoryCleared():
                 yield from self._summary(Summary())
                 yield swaps.append("thread", self._render("cleared"), depth=1)

@@ -14,6 +14,7 @@ from chatapp.models import (
     Conversation,
     Document,
     EmbeddingModel,
+    Feedback,
     Gap,
     Group,
     McpServer,
@@ -57,6 +58,7 @@ def hidden(db):
         conversation := ask(user, "hush-question", agent=agent.name),
         Gap.objects.create(conversation=conversation, agent_name=agent.name, question="hush-gap"),
         conversation.shares.create(title="hush-link"),
+        conversation.feedback.create(message=conversation.messages.get(), rating="down", comment="hush"),
     ]
     return {type(row): row for row in rows}
 
@@ -75,6 +77,7 @@ def test_only_the_apps_own_models_are_registered():
         Conversation,
         EmbeddingModel,
         Document,
+        Feedback,
         Gap,
         Group,
         McpServer,
@@ -90,7 +93,10 @@ def test_only_the_apps_own_models_are_registered():
 def test_a_superuser_opens_every_page(root, hidden, registered):
     row = hidden[registered]
     for page in [url(registered), url(row, "change"), url(row, "history"), url(row, "delete")]:
-        assert "hush" in root.get(page).text.lower(), page
+        if (registered, page) == (Feedback, url(row, "delete")):  # Only its author removes it.
+            assert root.get(page).status_code == 403
+        else:
+            assert "hush" in root.get(page).text.lower(), page
 
 
 @every_model

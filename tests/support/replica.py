@@ -143,6 +143,11 @@ class Replica:
         self.state["cleared_after"].append(event["after_message_id"])
         self.state["summary"] = None
 
+    def _feedback_changed(self, event):
+        given = {each["message_id"]: each for each in self.state["feedback"]}
+        given[event["message_id"]] = event["feedback"]
+        self.state["feedback"] = [given[m["id"]] for m in self.state["messages"] if given.get(m["id"])]
+
     def _branch_changed(self, event):
         state, after = self.state, event["after_message_id"]
         ids = [message["id"] for message in state["messages"]]
@@ -155,7 +160,8 @@ class Replica:
             state[name] = [each for each in state[name] if each["question_id"] in kept]
         state["versions"] = [v for v in state["versions"] if set(v["message_ids"]) & set(kept)]
         state["cleared_after"] = [each for each in state["cleared_after"] if each in kept]
-        for name in ("messages", "runs", "sources", "versions", "cleared_after"):
+        state["feedback"] = [each for each in state["feedback"] if each["message_id"] in kept]
+        for name in ("messages", "runs", "sources", "versions", "cleared_after", "feedback"):
             state[name] += copy.deepcopy(event[name])
         state.update(summary=event["summary"], branched_seq=event["seq"])
         state["has_more"] = any(message["previous_id"] for message in state["messages"][:1])
@@ -214,6 +220,7 @@ def replay(final, events):
             "versions",
             "always_approved",
             "cleared_after",
+            "feedback",
         )
     }
     return Replica(final | empty | {"seq": 0, "branched_seq": 0, "summary": None}).apply(*events)

@@ -8,7 +8,7 @@ dialog.addEventListener("htmx:afterSwap", ({ target }) => {
   dialog.querySelector("input")?.select();
 });
 
-dialog.addEventListener("htmx:beforeSend", () => dialog.close());
+dialog.addEventListener("htmx:beforeSend", ({ target }) => target.closest("[data-stays]") || dialog.close());
 
 dialog.addEventListener("click", ({ target }) => {
   if (target === dialog || target.closest("[data-close]")) dialog.close();

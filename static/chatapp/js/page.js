@@ -13,4 +13,5 @@ import "./heading.js";
 import "./redraws.js";
 import "./runs.js";
 import "./scroll.js";
+import "./sharing.js";
 import "./sources.js";
