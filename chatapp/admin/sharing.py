@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.rights import viewer
-from chatapp.models import Conversation, Share
+from chatapp.models import Conversation, Share, Tenant
 from chatapp.porting import shares
 
 
@@ -82,6 +82,6 @@ class ShareAdmin(ConsoleAdmin[Share]):
         done = f"Public links are off. Revoked {self.counted(revoked)}."
         if allowed:
             done = "Public links are allowed."
-        self.log_change(request, tenant, done)
+        self.admin_site.get_model_admin(Tenant).log_change(request, tenant, done)
         messages.success(request, done)
         return redirect("admin:chatapp_share_changelist")

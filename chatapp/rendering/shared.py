@@ -1,7 +1,7 @@
 """A link's record arranged as its page shows it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from uuid import UUID
 
 from chatapp.engine.messages import Image
@@ -72,12 +72,10 @@ def _sources(record: Record) -> dict[UUID, SourceRecord]:
 
 
 def _message(message: Message, sources: Mapping[UUID, SourceRecord]) -> MessageRecord:
-    return MessageRecord(
-        **vars(message)
-        | {
-            "tool_execution_id": message.id if message.role == "tool" else None,
-            "images": tuple(Image(**vars(image)) for image in message.images),
-            "citations": tuple(sources[each.id] for each in message.citations),
-            "attachments": tuple(AttachmentRecord(**vars(each)) for each in message.attachments),
-        }
+    return replace(
+        MessageRecord(**vars(message)),
+        tool_execution_id=message.id if message.role == "tool" else None,
+        images=tuple(Image(**vars(image)) for image in message.images),
+        citations=tuple(sources[each.id] for each in message.citations),
+        attachments=tuple(AttachmentRecord(**vars(each)) for each in message.attachments),
     )

@@ -46,8 +46,14 @@ async def copied(user, key):
 
 @pytest.fixture
 async def teamwork(socket, cast):
-    await cast.add("ada", [Think("member-thought"), "member-note", Call("echo", text="argument")], ["result"])
-    await cast.add("lead", [Think("lead-thought"), ask("ada", "the-task")], ["Next.", Call("echo", text="x")])
+    await cast.add(
+        "ada", [Think("member-thought"), "member-note", Call("calculate", expression="1+1")], ["result"]
+    )
+    await cast.add(
+        "lead",
+        [Think("lead-thought"), ask("ada", "the-task")],
+        ["Next.", Call("calculate", expression="6*7")],
+    )
     await cast.add("lead", ["It is done."], members=["ada"])
     return await socket.ask("Go.", agent="lead", instructions="own-rules")
 
@@ -72,7 +78,7 @@ async def test_only_what_the_owner_includes_is_stored_or_shown(api, socket, team
 
 @pytest.mark.parametrize(
     ("with_tools", "heard"),
-    [(False, ["Next.\n\nIt is done."]), (True, [None, "result", "Next.", "x", "It is done."])],
+    [(False, ["Next.\n\nIt is done."]), (True, [None, "result", "Next.", "42", "It is done."])],
 )
 async def test_a_copy_goes_on_alone(api, teamwork, cast, teammate, with_tools, heard):
     reader, copy = await copied(teammate, await share(api, teamwork, with_tools=with_tools))
@@ -86,13 +92,13 @@ async def test_a_copy_goes_on_alone(api, teamwork, cast, teammate, with_tools, h
 async def test_a_copy_uses_only_an_agent_that_the_reader_may_choose(api, teamwork, teammate, outsider):
     await borrow(Tenant.objects.update, public_links=True)
     key = await share(api, teamwork, audience="public")
-    await borrow(Agent.objects.filter(name="lead").update, may_be_chosen=False)
+    await borrow(Agent.objects.filter(name="lead").update, selectable=False)
     for user in teammate, outsider:
         assert (await copied(user, key))[1]["agent"] == "assistant"
 
 
 async def test_a_council_is_shown_with_or_without_its_sitting(api, socket, cast, teammate):
-    await cast.add("ada", ["Tea."], [vote("agent1", "Warmer.")])
+    await cast.add("ada", ["Tea."], [vote("agent1", "Warmer.")], ["Tea."])
     await cast.add("bob", ["Milk."], [vote("agent1")])
     await cast.add("panel", kind="council", members=["ada", "bob"])
     turn = await socket.ask("What?", agent="panel")
