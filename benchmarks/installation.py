@@ -45,6 +45,7 @@ def installed(database_url: str | None) -> Iterator[Installation]:
         env["CHATAPP_DATA_DIR"] = stack.enter_context(
             tempfile.TemporaryDirectory(prefix="chatapp-benchmark-")
         )
+        env["CHATAPP_PLAIN_TITLES"] = "true"  # The mock model would give a whole answer for a title.
         if database_url:
             env["CHATAPP_DATABASE_URL"] = stack.enter_context(scratch_database(database_url))
         password = secrets.token_hex()

@@ -22,5 +22,6 @@ if not ON_POSTGRESQL:
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 LOCAL_MODEL = "off"
+MODEL_TITLES = False  # Their requests would take the replies that a test has queued.
 EMBEDDING_MODEL = os.environ["CHATAPP_EMBEDDING_MODEL"] = "off"  # Child processes read the variable.
 START_INGEST_WORKER = False  # It would not find this database. See support/documents.py.

@@ -6,6 +6,7 @@ from zoneinfo import available_timezones
 from django.utils.translation import gettext as _
 
 from chatapp.core.errors import Invalid
+from chatapp.events import lists
 from chatapp.models import User
 from chatapp.models.transactions import writing
 
@@ -29,5 +30,7 @@ def update(user: User, *, theme: str | None = None, time_zone: str | None = None
         changes["time_zone"] = time_zone
     with writing():
         User.objects.filter(pk=user.pk).update(**changes)
+        if time_zone not in (None, user.time_zone):
+            lists.note(user.pk)  # Its days have moved.
     for field, value in changes.items():
         setattr(user, field, value)

@@ -1,6 +1,7 @@
 """The questions that agents deflected: what the documents lack."""
 
 from django.contrib import admin
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.html import format_html
@@ -22,6 +23,9 @@ class GapAdmin(ConsoleAdmin[Gap]):
     search_fields = ["question", "agent_name"]
     fields = ["question", "agent_name", "nearest", "created_at"]
     list_before_template = "admin/chatapp/gap/notes.html"
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Gap]:
+        return super().get_queryset(request).filter(conversation__deleted_at=None)
 
     @admin.display(description="question", ordering="question")
     def asked(self, gap: Gap) -> str:

@@ -9,7 +9,7 @@ from chatapp.conversations import queries, sessions
 from chatapp.core import limits
 from chatapp.core.errors import Invalid, TooLarge
 from chatapp.core.text import clean
-from chatapp.events import log
+from chatapp.events import lists, log
 from chatapp.events.types import HistoryCleared
 from chatapp.models import Conversation, Run, User
 from chatapp.models.transactions import writing
@@ -24,6 +24,7 @@ class Changes:
     """None leaves a setting as it is. An empty `model` goes back to the agent's."""
 
     title: str | None = None
+    title_is_provisional: bool = False
     agent: str | None = None
     model: str | None = None
     instructions: str | None = None
@@ -36,7 +37,9 @@ def create(user: User, settings: Changes, *, is_eval: bool = False) -> Conversat
     apply(conversation, settings)
     if conversation.agent is None:
         conversation.agent = agents.find(user, None)
-    conversation.save(force_insert=True)
+    with writing():
+        conversation.save(force_insert=True)
+        lists.note(user.pk, [conversation.id])
     return conversation
 
 
@@ -68,6 +71,7 @@ def apply(conversation: Conversation, changes: Changes) -> list[str]:
     values: dict[str, object] = {}
     if changes.title is not None:
         values["title"] = " ".join(_bounded("title", changes.title, limits.TITLE_CHARS).split())
+        values["title_is_provisional"] = changes.title_is_provisional
     if changes.instructions is not None:
         values["instructions"] = _bounded("instructions", changes.instructions, limits.INSTRUCTIONS_CHARS)
     if changes.agent is not None:

@@ -1,11 +1,11 @@
 """Finding a user's conversations. Another's conversation is no different from one that does not exist."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import BooleanField, F, Func, Q, Value
+from django.db.models import BooleanField, F, Func, Q, QuerySet, Value
 
 from chatapp.conversations import cursors
 from chatapp.conversations.search import index, indexing, words
@@ -27,6 +27,12 @@ class Summary:
     archived: bool
     created_at: datetime
     updated_at: datetime
+    pinned: bool
+    folder_id: UUID | None
+    running: bool
+    waiting: bool
+    """For an approval. It is running too."""
+    unread: bool
 
 
 @dataclass(frozen=True)
@@ -74,16 +80,23 @@ def recent(
         found = found.filter(is_eval=False)
     if search := words.checked(search):
         found = found.filter(_matching(user, search))
+    return page_of(found, cursor, limit)
+
+
+def page_of(found: QuerySet[Conversation], cursor: str | None, limit: int = PAGE) -> Page:
     if cursor:
         updated_at, last_id = cursors.parse(cursor)
         found = found.filter(updated_at__lte=updated_at).exclude(updated_at=updated_at, id__gte=last_id)
-    fields = "id", "title", "agent__name", "archived", "created_at", "updated_at"
-    rows = found.order_by("-updated_at", "-id").values_list(*fields)[: limit + 1]
-    items = [Summary(id, title, agent or Agent.DEFAULT, *rest) for id, title, agent, *rest in rows]
+    items = summaries(found.order_by("-updated_at", "-id")[: limit + 1])
     if len(items) <= limit:
         return Page(items, None)
     last = items[limit - 1]
     return Page(items[:limit], cursors.after(last.updated_at, last.id))
+
+
+def summaries(found: QuerySet[Conversation]) -> list[Summary]:
+    rows = found.values_list("id", "title", "agent__name", *(field.name for field in fields(Summary)[3:]))
+    return [Summary(id, title, agent or Agent.DEFAULT, *rest) for id, title, agent, *rest in rows]
 
 
 def _matching(user: User, search: str) -> Q:

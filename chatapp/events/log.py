@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 
 from chatapp.core.errors import NotFound
-from chatapp.events import projection, statements
+from chatapp.events import lists, projection, statements
 from chatapp.events.hub import hub
 from chatapp.events.replay import NO_SUCH_CONVERSATION
 from chatapp.events.types import Entry, Event
@@ -34,3 +34,4 @@ def append(entries: Sequence[Entry]) -> None:
     for entry in entries:
         projection.apply(entry)
     statements.insert(entries)
+    lists.follow_log(entries)

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Field, Model
+from django.utils import timezone
 
 from chatapp.engine.model import Usage
 from chatapp.events.types import Entry
@@ -66,6 +67,33 @@ def add_usage(run_ids: Collection[UUID], usage: Usage) -> None:
             f"WHERE id IN ({_slots(run_ids)}) AND finished_seq IS NULL",
             [usage.input_tokens, usage.output_tokens, usage.estimated, *(id.hex for id in run_ids)],
         )
+
+
+def mark_answered(conversation_id: UUID, *, completed: bool) -> None:
+    title = ", title_due = title_is_provisional" if completed else ""
+    with connection.cursor() as cursor:
+        cursor.execute(
+            f"UPDATE chatapp_conversation SET unread = true{title} WHERE id = %s", [conversation_id.hex]
+        )
+
+
+def relist(ids: Collection[UUID]) -> set[int]:
+    """Work out anew whether these run or wait, and note the change. Returns their users."""
+    its, keys = "conversation_id = chatapp_conversation.id", [id.hex for id in ids]
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "UPDATE chatapp_conversation SET "
+            f"running = EXISTS (SELECT 1 FROM chatapp_run WHERE {its} AND finished_seq IS NULL), "
+            f"waiting = EXISTS (SELECT 1 FROM chatapp_approval WHERE {its} AND decided_at IS NULL) "
+            f"WHERE id IN ({_slots(ids)})",
+            keys,
+        )
+        cursor.execute(
+            "INSERT INTO chatapp_listchange (user_id, conversation_id, created_at) "
+            f"SELECT user_id, id, %s FROM chatapp_conversation WHERE id IN ({_slots(ids)}) RETURNING user_id",
+            [connection.ops.adapt_datetimefield_value(timezone.now()), *keys],
+        )
+        return {user_id for (user_id,) in cursor.fetchall()}
 
 
 def _by_id(sql: str, ids: Collection[UUID]) -> dict[str, int]:

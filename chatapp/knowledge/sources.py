@@ -32,7 +32,7 @@ def open_for(user: User, source_id: UUID, *, as_staff: bool = False) -> Opened:
         allowed |= Q(conversation__tenant=user.tenant_id, conversation__user__is_superuser=False)
     with reading():
         rows = Source.objects.all() if as_staff and user.is_superuser else Source.objects.filter(allowed)
-        if (source := rows.filter(pk=source_id).first()) is None:
+        if (source := rows.filter(pk=source_id, conversation__deleted_at=None).first()) is None:
             raise NotFound(NO_SUCH_SOURCE)
         collection = Collection.objects.filter(pk=source.collection_id) if source.collection_id else None
         readable = collection is not None and collection.visible_to(user).exists()

@@ -8,6 +8,7 @@ from chatapp.models.embeddings import EmbeddingFault, EmbeddingModel, Vector
 from chatapp.models.feedback import Feedback
 from chatapp.models.imports import Import, Origin
 from chatapp.models.knowledge import Chunk, Collection, Document, Leftover
+from chatapp.models.listing import Folder, ListChange
 from chatapp.models.mcp import McpServer
 from chatapp.models.providers import ChatModel, Provider
 from chatapp.models.shares import Share
@@ -29,10 +30,12 @@ __all__ = [
     "EmbeddingModel",
     "Event",
     "Feedback",
+    "Folder",
     "Gap",
     "Group",
     "Import",
     "Leftover",
+    "ListChange",
     "McpServer",
     "Membership",
     "Message",

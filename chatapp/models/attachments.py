@@ -17,11 +17,12 @@ from chatapp.models.knowledge import leave_file
 
 class AttachmentQuerySet(models.QuerySet["Attachment"]):
     def visible_to(self, user: User) -> Self:
-        return self.filter(Q(conversation=None) | Q(conversation__tenant=user.tenant_id), user=user)
+        own = Q(conversation__tenant=user.tenant_id, conversation__deleted_at=None)
+        return self.filter(Q(conversation=None) | own, user=user)
 
     def visible_in_console(self, staff: User) -> Self:
         """Those of the messages that they may read there."""
-        sent = self.exclude(message=None)
+        sent = self.exclude(message=None).filter(conversation__deleted_at=None)
         if staff.is_superuser:
             return sent
         return sent.filter(conversation__tenant=staff.tenant_id, user__is_superuser=False)

@@ -15,6 +15,7 @@ from chatapp.core import limits
 from chatapp.engine.messages import MessageStatus, Phase, Source, ToolStatus
 from chatapp.models.accounts import Tenant, User
 from chatapp.models.agents import Agent
+from chatapp.models.listing import Folder
 from chatapp.models.providers import ChatModel
 
 
@@ -27,6 +28,14 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
         return self.filter(user=user, tenant=user.tenant_id)
 
 
+class _NotDeleted(models.Manager["Conversation"]):
+    def get_queryset(self) -> models.QuerySet["Conversation"]:
+        return super().get_queryset().filter(deleted_at=None)
+
+
+ConversationManager = _NotDeleted.from_queryset(ConversationQuerySet)
+
+
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid4, editable=False)
     tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="conversations", db_index=False)
@@ -35,7 +44,17 @@ class Conversation(models.Model):
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="conversations")
     model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, blank=True, related_name="+")
     instructions = models.TextField(blank=True, help_text="Given to the model after the agent's own.")
+    title_is_provisional = models.BooleanField(default=False, help_text="A model may replace it.")
+    title_due = models.BooleanField(default=False, help_text="There is an answer to write a title from.")
     archived = models.BooleanField(default=False)
+    pinned = models.BooleanField(default=False)
+    folder = models.ForeignKey(
+        Folder, models.SET_NULL, null=True, blank=True, related_name="conversations", db_index=False
+    )
+    running = models.BooleanField(default=False, help_text="It has an unfinished run.")
+    waiting = models.BooleanField(default=False, help_text="It has an open approval.")
+    unread = models.BooleanField(default=False)
+    deleted_at = models.DateTimeField(null=True, help_text="It is hidden, and will soon be erased.")
     is_eval = models.BooleanField("evaluation", default=False, help_text="Made by a test, not by a person.")
     always_approved = models.JSONField(default=list, blank=True, help_text="Tools that no longer ask here.")
     head = models.ForeignKey(
@@ -48,13 +67,34 @@ class Conversation(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     updated_at = models.DateTimeField(default=timezone.now)
 
-    objects = ConversationQuerySet.as_manager()
+    objects = ConversationManager()
+    with_deleted = ConversationQuerySet.as_manager()
 
     class Meta:
         indexes = [
             models.Index(fields=["user", "-updated_at", "-id"], name="conversations_of_user"),
             models.Index(fields=["tenant", "-updated_at"], name="conversations_of_tenant"),
             models.Index(fields=["-updated_at", "-id"], name="conversations_of_all"),
+            *(
+                models.Index(
+                    fields=[owner, "-updated_at", "-id"], condition=only, name=f"conversations_{name}"
+                )
+                for name, owner, only in [
+                    ("recent", "user", Q(archived=False, pinned=False, folder=None, is_eval=False)),
+                    ("pinned", "user", Q(archived=False, pinned=True)),
+                    ("archived", "user", Q(archived=True)),
+                    ("in_folder", "folder", Q(folder__isnull=False)),
+                ]
+            ),
+            models.Index(
+                fields=["folder", "waiting", "running", "unread"],
+                condition=Q(running=True) | Q(unread=True),
+                name="conversations_lively",
+            ),
+            models.Index(fields=["updated_at"], condition=Q(title_due=True), name="conversations_to_title"),
+            models.Index(
+                fields=["deleted_at"], condition=Q(deleted_at__isnull=False), name="conversations_deleted"
+            ),
         ]
 
     def __str__(self) -> str:

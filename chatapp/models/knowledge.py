@@ -27,7 +27,8 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
         shared = Q(owner=None)
         if not user.is_staff:
             shared &= Q(restricted=False) | Q(pk__in=granted)
-        return self.filter(Q(owner=user) | shared, tenant=user.tenant_id)
+        deleted = Conversation.with_deleted.filter(deleted_at__isnull=False)
+        return self.filter(Q(owner=user) | shared, tenant=user.tenant_id).exclude(conversation__in=deleted)
 
 
 class Collection(models.Model):

@@ -14,7 +14,7 @@ from chatapp.agents import queries as agents
 from chatapp.conversations import actions, sessions
 from chatapp.conversations.actions import Changes
 from chatapp.core.errors import ChatError, Unavailable
-from chatapp.events import log
+from chatapp.events import lists, log
 from chatapp.knowledge.attachments import uploads
 from chatapp.models import Conversation, User
 from chatapp.porting import rows
@@ -51,6 +51,7 @@ class Draft:
             uploads.lock(conversation.user)
             uploads.check_room(conversation.user, sum(row.size for row in self.rows.attachments))
         self.rows.insert()
+        lists.note(conversation.user_id, [conversation.id])
         if not is_new and "head_id" in self.changes and not self.rows.sessions:
             vars(conversation).update(self.changes)
             sessions.follow(conversation, conversation.head_id)

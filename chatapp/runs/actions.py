@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import UUID, uuid4
 
+from django.conf import settings
 from django.db import transaction
 from django.db.models import Sum
 from django.db.models.functions import Length
@@ -17,7 +18,7 @@ from chatapp.conversations.actions import Changes
 from chatapp.core import limits
 from chatapp.core.errors import Invalid, NotFound, RateLimited
 from chatapp.core.text import shorten
-from chatapp.events import log
+from chatapp.events import lists, log
 from chatapp.events.hub import hub
 from chatapp.events.records import AttachmentRecord, MessageRecord
 from chatapp.events.types import MessageComplete, MessageQueued, RunQueued
@@ -114,9 +115,10 @@ def stop_all(conversation_id: UUID) -> int:
 
 
 def delete_conversation(conversation_id: UUID) -> None:
-    """The caller has checked access."""
+    """At once and for good, unlike `tidying`'s. The caller has checked access."""
     with writing():
         stop_all(conversation_id)
+        lists.note(log.lock(conversation_id).user_id, [conversation_id])
         Conversation.objects.filter(pk=conversation_id).delete()
         transaction.on_commit(partial(hub.announce_deletion_from_thread, conversation_id))
 
@@ -132,12 +134,13 @@ def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) ->
     attached = sending.take(user, ready) if ready else []
     title = shorten(question.content.strip() or ", ".join(each.name for each in attached), _TITLE_CHARS)
     changes = Changes(agent=question.agent, model=question.model, instructions=question.instructions)
+    if not (conversation and conversation.title):
+        changes = replace(changes, title=title, title_is_provisional=settings.MODEL_TITLES)
     if conversation is None:
-        conversation = conversations.create(user, replace(changes, title=title), is_eval=question.is_eval)
+        conversation = conversations.create(user, changes, is_eval=question.is_eval)
         changed, unfinished = [], 0
     else:
-        changes = replace(changes, title=conversation.title or title, archived=False)
-        changed = conversations.apply(conversation, changes)
+        changed = conversations.apply(conversation, replace(changes, archived=False))
         unfinished = conversation.runs.unfinished().count()
     if unfinished:
         _check_room_to_wait(conversation, unfinished, question)

@@ -9,7 +9,7 @@ from django.conf import settings
 from chatapp.agents import assembly
 from chatapp.conversations.search import indexing
 from chatapp.core.http import close_sessions
-from chatapp.events import pruning
+from chatapp.events import lists, pruning
 from chatapp.events.hub import hub
 from chatapp.events.journal import Journal
 from chatapp.knowledge import fulltext
@@ -19,12 +19,14 @@ from chatapp.models import Agent
 from chatapp.models.transactions import borrow
 from chatapp.porting.importing import supervisor as importing
 from chatapp.providers.builtin import BuiltinModel, Status
+from chatapp.runs import tidying, titling
 from chatapp.runs.runner import Runner
 from chatapp.tools import catalogue
 
 logger = logging.getLogger(__name__)
 
 PRUNE_SECONDS = 3600
+PURGE_SECONDS = 60
 
 
 class Service:
@@ -36,6 +38,9 @@ class Service:
         jobs = Runner(journal, self.builtin).run(), journal.run(), hub.run(), _prune_now_and_then()
         self._tasks = [asyncio.create_task(job) for job in jobs]
         self._tasks.append(asyncio.create_task(indexing.run()))
+        self._tasks += map(asyncio.create_task, [lists.watchers.run(), _purge_now_and_then()])
+        if settings.MODEL_TITLES:
+            self._tasks.append(asyncio.create_task(titling.run(self.builtin)))
         if settings.START_INGEST_WORKER:
             self._tasks += [asyncio.create_task(supervisor.run()), asyncio.create_task(importing.run())]
         self._warming: list[asyncio.Task[None]] = []
@@ -98,3 +103,13 @@ async def _prune_now_and_then() -> None:
         except Exception:
             logger.exception("The log, the uploads or the index could not be pruned")
         await asyncio.sleep(PRUNE_SECONDS)
+
+
+async def _purge_now_and_then() -> None:
+    while True:
+        try:
+            await borrow(tidying.purge)
+            await borrow(lists.prune)
+        except Exception:
+            logger.exception("Deleted conversations could not be erased")
+        await asyncio.sleep(PURGE_SECONDS)

@@ -24,6 +24,7 @@ MODEL_CONTEXT_TOKENS = environment.number("CHATAPP_MODEL_CONTEXT")
 MODEL_SEES = environment.flag("CHATAPP_MODEL_IMAGES")
 MODEL_SILENCE_SECONDS = environment.number("CHATAPP_MODEL_TIMEOUT") or 120
 LOCAL_MODEL = environment.text("CHATAPP_LOCAL_MODEL")
+MODEL_TITLES = not environment.flag("CHATAPP_PLAIN_TITLES")
 TOOL_MODULES = environment.text("CHATAPP_TOOL_MODULES").replace(",", " ").split()
 if bool(MODEL_BASE_URL) != bool(MODEL_NAME):
     raise ImproperlyConfigured("CHATAPP_MODEL_BASE_URL and CHATAPP_MODEL go together: set both, or neither.")

@@ -21,7 +21,7 @@ class Installation:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("CHATAPP_", "DJANGO_"))}
         endpoint = {"CHATAPP_MODEL_BASE_URL": model.url, "CHATAPP_MODEL": NAME} if model else {}
         self.env = inherited | {"CHATAPP_DATA_DIR": str(folder), "CHATAPP_LOCAL_MODEL": "off"}
-        self.env |= {"CHATAPP_EMBEDDING_MODEL": "off"} | endpoint | variables
+        self.env |= {"CHATAPP_EMBEDDING_MODEL": "off", "CHATAPP_PLAIN_TITLES": "true"} | endpoint | variables
         self.program = program or [sys.executable, str(ROOT / "manage.py")]
         self.cwd = folder.parent
         self.process = None

@@ -47,7 +47,9 @@ async def run() -> None:
 
 
 def _index(entries: list[index.Waiting]) -> None:
-    titled = Conversation.objects.filter(pk__in=[entry.subject_id for entry in entries if entry.is_title])
+    titled = Conversation.with_deleted.filter(
+        pk__in=[entry.subject_id for entry in entries if entry.is_title]
+    )
     said = Message.objects.filter(pk__in=[entry.subject_id for entry in entries if not entry.is_title])
     texts = dict(titled.values_list("pk", "title")) | dict(said.values_list("pk", "content"))
     made = {entry.id: index.terms_of(entry.user_id, texts.get(entry.subject_id, "")) for entry in entries}

@@ -13,7 +13,7 @@ from typing import NoReturn
 from chatapp.engine.messages import UserMessage
 from chatapp.engine.model import Model, ModelError, Parameters, Request, ToolSpec
 from chatapp.providers.builtin.connection import Connection
-from chatapp.providers.builtin.model import QueuedModel
+from chatapp.providers.builtin.model import IdleModel, QueuedModel
 from chatapp.providers.builtin.process import spawn
 from chatapp.providers.builtin.protocol import Job, Progress
 from chatapp.providers.builtin.sources import Source, default_cache, sources_for
@@ -55,6 +55,10 @@ class BuiltinModel:
         """Start if need be, and wait. The model that this returns goes on working across restarts."""
         self.start()
         return await self._wait()
+
+    async def when_idle(self) -> Model:
+        """The model for requests that give way to all others. This does not start it."""
+        return IdleModel(await self._wait())
 
     async def warm(self, instructions: str, tools: Sequence[ToolSpec]) -> None:
         """Have the model read an agent's prompt now, so that the first question does not wait for that."""

@@ -1,0 +1,62 @@
+"""A user's folders. A conversation is in at most one, and outlives it."""
+
+from uuid import UUID
+
+from django.db import IntegrityError
+from django.utils.translation import gettext as _
+
+from chatapp.conversations import queries
+from chatapp.core.errors import Invalid, NotFound, TooLarge
+from chatapp.core.text import clean
+from chatapp.events import lists
+from chatapp.models import Conversation, Folder, User
+from chatapp.models.transactions import writing
+
+MOST = 100
+
+
+def of(user: User) -> list[Folder]:
+    return sorted(Folder.objects.filter(user=user), key=lambda folder: (folder.name.casefold(), folder.name))
+
+
+def find(user: User, folder_id: str | UUID, *, lock: bool = False) -> Folder:
+    missing = _("There is no such folder.")
+    own = Folder.objects.filter(user=user, pk=queries.parse_id(folder_id, missing))
+    if folder := (own.select_for_update() if lock else own).first():
+        return folder
+    raise NotFound(missing)
+
+
+def create(user: User, name: str) -> Folder:
+    with writing():
+        if Folder.objects.filter(user=user).count() >= MOST:
+            raise TooLarge(_("You can have up to %(most)d folders.") % {"most": MOST})
+        return _named(Folder(user=user), name)
+
+
+def rename(user: User, folder_id: str | UUID, name: str) -> Folder:
+    with writing():
+        return _named(find(user, folder_id, lock=True), name)
+
+
+def delete(user: User, folder_id: str | UUID) -> None:
+    with writing():
+        folder = find(user, folder_id, lock=True)
+        # In the order in which the journal locks them.
+        list(Conversation.with_deleted.filter(folder=folder).select_for_update().order_by("id").values("id"))
+        folder.delete()
+        lists.note(user.pk)
+
+
+def _named(folder: Folder, name: str) -> Folder:
+    if len(name) > Folder.NAME_CHARS:
+        raise TooLarge(_("A folder's name holds up to %(most)d characters.") % {"most": Folder.NAME_CHARS})
+    folder.name = " ".join(clean(name).split())
+    if not folder.name:
+        raise Invalid(_("A name cannot be empty."))
+    try:
+        folder.save()
+    except IntegrityError:
+        raise Invalid(_("You already have a folder named “%(name)s”.") % {"name": folder.name}) from None
+    lists.note(folder.user_id)
+    return folder
