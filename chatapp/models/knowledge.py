@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 
 from django.core.files.storage import default_storage
 from django.db import models, transaction
-from django.db.models import F, Q
+from django.db.models import Exists, F, OuterRef, Q
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 from django.utils import timezone
@@ -27,8 +27,8 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
         shared = Q(owner=None)
         if not user.is_staff:
             shared &= Q(restricted=False) | Q(pk__in=granted)
-        deleted = Conversation.with_deleted.filter(deleted_at__isnull=False)
-        return self.filter(Q(owner=user) | shared, tenant=user.tenant_id).exclude(conversation__in=deleted)
+        deleted = Collection.objects.filter(pk=OuterRef("pk"), conversation__deleted_at__isnull=False)
+        return self.filter(Q(owner=user) | shared, ~Exists(deleted), tenant=user.tenant_id)
 
 
 class Collection(models.Model):

@@ -1,4 +1,4 @@
-"""Pinning, moving, archiving and deleting, one conversation or many. In this layer, as a delete stops runs."""
+"""Pinning, moving, archiving and deleting, one conversation or many. A delete stops runs."""
 
 from collections.abc import Sequence
 from datetime import timedelta

@@ -93,7 +93,8 @@ def _take(conversation_id: UUID) -> _Task | None:
     beginning = Left("content", 4 * titles.QUESTION_CHARS)
     question = conversation.messages.filter(pk=run.question_id).values_list(beginning, flat=True).first()
     answer = run.messages.filter(role="assistant").order_by("seq").values_list(beginning, flat=True).last()
-    model = chat_models.resolve(conversation.tenant_id, run.model_id or (run.agent and run.agent.model_id))
+    model_id = run.model_id or (run.agent.model_id if run.agent else None)
+    model = chat_models.resolve(conversation.tenant_id, model_id)
     return _Task((question or "").strip() or conversation.title, answer or "", chat_models.adapter(model))
 
 

@@ -61,7 +61,7 @@ class IdleModel:
         self._model = model
 
     async def stream(self, request: Request) -> AsyncGenerator[Output, None]:
-        while (outputs := await self._try(request)) is None:
+        while (outputs := await self._try(request)) is None:  # noqa: ASYNC110 - the pause is the point.
             await asyncio.sleep(REST_SECONDS)
         for output in outputs:
             yield output
