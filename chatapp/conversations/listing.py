@@ -95,14 +95,19 @@ def folder_summaries(user: User) -> list[FolderSummary]:
     ]
 
 
-async def follow(user_id: int) -> AsyncGenerator[Listing | Update, None]:
-    """A `Listing`, then without end what changes. Another comes when much has, and with each new day."""
+async def follow(user_id: int, also: Collection[UUID] = ()) -> AsyncGenerator[Listing | Update, None]:
+    """A `Listing`, then without end what changes. Another comes when much has, and with each new day.
+
+    An `Update` follows each `Listing` for the conversations then in `also`, which it may lack.
+    """
     with watchers.watching(user_id) as watcher:
         changed: set[UUID] | None = None
         while True:
             news = await borrow(_read, user_id, changed)
             if changed is None:
                 midnight = _next_midnight(news.time_zone)
+                for conversation_id in also:
+                    watcher.tell(conversation_id)
             yield news
             await asyncio.sleep(REST_SECONDS)
             changed = None

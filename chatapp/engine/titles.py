@@ -35,7 +35,7 @@ _NO_TITLE = re.compile(
 
 
 async def write(model: Model, question: str, answer: str, *, small: bool = False) -> str | None:
-    """None if the model wrote nonsense. A `small` one gets examples, and must keep to the question's words."""
+    """None if the model wrote nonsense. A `small` one gets examples, and must keep to the topic."""
     question = shorten(question, QUESTION_CHARS)
     if small:
         examples = [item for asked, title in _EXAMPLES for item in (_task(asked), Reply(title))]

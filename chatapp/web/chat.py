@@ -20,6 +20,7 @@ from chatapp.models import Agent, Conversation, Provider
 from chatapp.providers.builtin import Status
 from chatapp.rendering import turns
 from chatapp.runs import actions, service
+from chatapp.web import sidebar
 from chatapp.web.access import Visit, signed_in
 
 _OFF = Status("failed", reason="None is configured, and the built-in one is off.")
@@ -86,7 +87,7 @@ def model(request: Visit) -> HttpResponse:
 
 def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
     choices = agents.choices(request.user)
-    context: dict[str, Any] = {"agents": choices, "listing": queries.recent(request.user)}
+    context: dict[str, Any] = {"agents": choices, **sidebar.context(request)}
     name, model_name = request.GET.get("agent"), request.GET.get("model")
     if conversation:
         snapshot = snapshots.take(conversation.id, turns=turns.TURNS_AT_ONCE)

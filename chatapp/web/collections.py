@@ -8,9 +8,9 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_http_methods, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
-from chatapp.conversations import queries
 from chatapp.core.errors import Invalid, TooLarge
 from chatapp.knowledge import collections, reach
+from chatapp.web import sidebar
 from chatapp.web.access import Visit, signed_in
 
 form = require_http_methods(["GET", "HEAD", "POST"])
@@ -18,8 +18,8 @@ form = require_http_methods(["GET", "HEAD", "POST"])
 
 def framed(request: Visit, template: str, context: dict[str, Any]) -> HttpResponse:
     """A page beside the chat's sidebar."""
-    sidebar = {"listing": queries.recent(request.user), "is_staff": request.user.is_staff}
-    return render(request, template, context | sidebar | {"in_documents": True})
+    frame = {**sidebar.context(request), "is_staff": request.user.is_staff}
+    return render(request, template, context | frame | {"in_documents": True})
 
 
 def go(request: Visit, *to: Any) -> HttpResponse:

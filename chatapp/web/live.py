@@ -191,10 +191,6 @@ class LivePage:
         }
         yield swaps.fill("heading", self._render("heading", conversation=conversation))
         yield swaps.set_attributes("chat", {"data-agent": about.agent, "data-model": about.model or ""})
-        yield swaps.remove(f"listed-{self._snapshot.id}")
-        if not about.archived:
-            listed = self._render("listed", item=conversation, current=self._snapshot.id)
-            yield swaps.replace("list-top", '<li id="list-top" hidden></li>' + listed)
 
     def _render(self, partial: str, **context: object) -> str:
         shared = {"conversation_id": self._snapshot.id, "is_staff": self._is_staff}

@@ -1,54 +1,110 @@
-"""The list of conversations, and the dialogs that change one."""
+"""The list of conversations, its folders, and the dialogs that change a conversation."""
 
+from typing import get_args
 from uuid import UUID
 
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
-from django.views.decorators.http import require_http_methods, require_safe
+from django.shortcuts import render
+from django.urls import path
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
 
-from chatapp.conversations import actions, queries
+from chatapp.conversations import actions, folders, listing, queries
 from chatapp.core import limits
 from chatapp.core.errors import Invalid
-from chatapp.models import Conversation
-from chatapp.runs import actions as runs
-from chatapp.runs import approvals
+from chatapp.models import Folder
+from chatapp.models.transactions import writing
+from chatapp.runs import approvals, tidying
+from chatapp.web import shelves
 from chatapp.web.access import Visit, signed_in
 
 _dialog = require_http_methods(["GET", "HEAD", "POST"])
+_ACTIONS: dict[str, tidying.Action] = {action: action for action in get_args(tidying.Action)}
+_NOTICE = "sidebar_notice"
+
+
+def context(request: Visit) -> dict[str, object]:
+    """For a page that has the sidebar."""
+    return {
+        "shelves": shelves.of_listing(listing.take(request.user)),
+        "done": request.session.pop(_NOTICE, None),
+    }
 
 
 @require_safe
 @signed_in
-def more(request: Visit) -> HttpResponse:
-    listing = queries.recent(request.user, cursor=request.GET.get("cursor"))
-    return render(request, "chat/listing.html", {"listing": listing})
+def redraw(request: Visit) -> HttpResponse:
+    """For a page that has no socket."""
+    drawn = shelves.of_listing(listing.take(request.user))
+    if request.GET.get("digest") == drawn["digest"]:
+        return HttpResponse(status=204)
+    return render(request, "sidebar/shelves.html", {"shelves": drawn})
+
+
+@require_safe
+@signed_in
+def more(request: Visit, shelf: str) -> HttpResponse:
+    cursor = request.GET.get("cursor")
+    page = shelves.of_page(shelf, listing.shelf(request.user, shelf, cursor), request.user.time_zone, cursor)
+    return render(request, "sidebar/lines.html", {"page": page})
+
+
+@require_POST
+@signed_in
+def change(request: Visit) -> HttpResponse:
+    """The answer only says what was done. Every tab, this one too, learns of the rest from the list's feed."""
+    ids, folder = request.POST.getlist("id"), request.POST.get("folder") or None
+    if (action := _ACTIONS.get(request.POST.get("action", ""))) is None:
+        raise Invalid(_("There is no such action."))
+    with writing():
+        if action == "move" and (name := request.POST.get("name", "")).strip():
+            folder = str(folders.create(request.user, name).id)
+        count = tidying.apply(request.user, action, ids, folder)
+    done = {"action": action, "ids": ids, "count": count, "minutes": tidying.UNDO.seconds // 60}
+    if action == "delete" and any(id in (request.htmx.current_url or "") for id in ids):
+        request.session[_NOTICE] = done
+        return HttpResponseClientRedirect("/")
+    return _changed(render(request, "sidebar/notice.html", {"done": done}))
+
+
+@require_POST
+@signed_in
+def move(request: Visit) -> HttpResponse:
+    """Only the dialog. A POST, because many IDs would not fit an address."""
+    chosen = {"ids": request.POST.getlist("id"), "folders": folders.of(request.user)}
+    return render(request, "sidebar/move.html", chosen | {"most": Folder.NAME_CHARS})
 
 
 @_dialog
 @signed_in
-def rename(request: Visit, conversation_id: UUID) -> HttpResponse:
-    conversation = queries.find(request.user, conversation_id)
+def rename(request: Visit) -> HttpResponse:
+    conversation = queries.find(request.user, (request.POST or request.GET).get("id", ""))
     if request.method != "POST":
-        return render(request, "chat/rename.html", {"conversation": conversation, "most": limits.TITLE_CHARS})
+        return render(
+            request, "sidebar/rename.html", {"conversation": conversation, "most": limits.TITLE_CHARS}
+        )
     if not (title := request.POST.get("title", "").strip()):
-        raise Invalid("A name cannot be empty.")
+        raise Invalid(_("A name cannot be empty."))
     actions.update(conversation.id, actions.Changes(title=title))
-    conversation.refresh_from_db()
-    current = conversation.id if _is_open(request, conversation) else None
-    return render(request, "chat/listed.html", {"item": conversation, "current": current})
+    return _changed(HttpResponse())
 
 
 @_dialog
 @signed_in
-def delete(request: Visit, conversation_id: UUID) -> HttpResponse:
-    conversation = queries.find(request.user, conversation_id)
+def folder(request: Visit, folder_id: UUID | None = None) -> HttpResponse:
+    """Without an ID, a new one."""
+    user, name = request.user, request.POST.get("name", "")
     if request.method != "POST":
-        return render(request, "chat/delete.html", {"conversation": conversation})
-    runs.delete_conversation(conversation.id)
-    if not request.htmx:
-        return redirect("new")
-    return HttpResponseClientRedirect("/") if _is_open(request, conversation) else HttpResponse()
+        found = folders.find(user, folder_id) if folder_id else None
+        return render(request, "sidebar/folder.html", {"folder": found, "most": Folder.NAME_CHARS})
+    if folder_id is None:
+        folders.create(user, name)
+    elif "delete" in request.POST:
+        folders.delete(user, folder_id)
+    else:
+        folders.rename(user, folder_id, name)
+    return _changed(HttpResponse())
 
 
 @_dialog
@@ -71,5 +127,17 @@ def trusted(request: Visit, conversation_id: UUID) -> HttpResponse:
     return HttpResponse()
 
 
-def _is_open(request: Visit, conversation: Conversation) -> bool:
-    return str(conversation.id) in (request.htmx.current_url or "")
+def _changed(response: HttpResponse) -> HttpResponse:
+    response["HX-Trigger"] = "sidebar:changed"
+    return response
+
+
+urlpatterns = [
+    path("sidebar/", redraw, name="sidebar"),
+    path("sidebar/change/", change, name="tidy"),
+    path("sidebar/move/", move, name="move"),
+    path("sidebar/rename/", rename, name="rename"),
+    path("sidebar/folders/", folder, name="new_folder"),
+    path("sidebar/folders/<uuid:folder_id>/", folder, name="folder"),
+    path("sidebar/shelves/<shelf>/", more, name="more"),
+]

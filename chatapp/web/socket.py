@@ -1,7 +1,9 @@
 """`/ws/page/`: the API's requests under the visitor's session, with htmx partials in place of events."""
 
+import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
 
@@ -11,7 +13,7 @@ from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest
 from django.http.request import split_domain_port, validate_host
 
-from chatapp.conversations import snapshots
+from chatapp.conversations import listing, snapshots
 from chatapp.core import jsontext
 from chatapp.core.errors import NotFound, Unauthorized
 from chatapp.events.hub import hub
@@ -19,13 +21,16 @@ from chatapp.events.replay import Pruned
 from chatapp.models import User
 from chatapp.models.transactions import borrow
 from chatapp.rendering import turns
+from chatapp.runs import tidying
 from chatapp.runs.failures import explain
 from chatapp.sockets.consumer import Socket
 from chatapp.web.live import LivePage
+from chatapp.web.shelves import LiveShelves
 
 
 class PageSocket(Socket):
     _is_staff = False
+    _list: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
@@ -46,6 +51,32 @@ class PageSocket(Socket):
             raise Unauthorized("You are signed out.")
         self._is_staff = user.is_staff
         return user
+
+    async def serve(self, frame: dict[str, Any]) -> dict[str, object]:
+        match frame:
+            case {"type": "subscribe_list", "digest": str(digest)}:
+                user = await borrow(self.authenticate)
+                if self._list:
+                    self._list.cancel()
+                self._list = self.spawn(self._relay_list(user, LiveShelves(digest)))
+            case {"type": "seen", "conversation_id": str(seen)}:
+                await self._as_caller(lambda user: tidying.mark_seen(user, seen))
+            case _:
+                return await super().serve(frame)
+        return {}
+
+    async def _relay_list(self, user: User, shelves: LiveShelves) -> None:
+        try:
+            async with aclosing(listing.follow(user.pk, self._subscriptions)) as feed:
+                async for news in feed:
+                    partials = await borrow(shelves.apply, news)
+                    async with self._turn:
+                        if self._closed:
+                            return
+                        if partials:
+                            await self.send(partials)
+        except Exception as failure:
+            await self.turn_away(explain(failure))
 
     async def feed(self, conversation_id: UUID, after: int | None) -> AsyncGenerator[list[str], None]:
         cursor = after or 0

@@ -26,6 +26,13 @@ async def ask(page, agent, text):
     await say(page, text)
 
 
+async def choose(row, option):
+    """From the menu of a row of the sidebar."""
+    await row.hover()
+    await row.get_by_role("button", name="Options").click()
+    await row.page.locator("#listed-menu").get_by_role("button", name=option, exact=True).click()
+
+
 async def settled(page, runs=1):
     await expect(page.locator(".run")).to_have_count(runs)
     await expect(page.locator(".working")).to_have_count(0)

@@ -4,7 +4,7 @@ import pytest
 from playwright.async_api import expect
 
 from chatapp.rendering.turns import TURNS_AT_ONCE
-from tests.browser.actions import answer, assert_a_reload_shows_the_same, messages, say, settled
+from tests.browser.actions import answer, assert_a_reload_shows_the_same, choose, messages, say, settled
 from tests.support import sockets
 from tests.support.model_server import Gate
 from tests.support.server import PASSWORD
@@ -96,12 +96,11 @@ async def test_rename_clear_and_delete_show_in_another_tab_too(page, server):
     await other_tab.goto(page.url)
     listed = page.locator(".listed:has([aria-current])")
 
-    await listed.hover()
-    await listed.get_by_role("button", name="Rename").click()
+    await choose(listed, "Rename")
     await page.get_by_role("dialog").get_by_label("Name").fill("<b>Plans</b>")
     await page.keyboard.press("Enter")
     await expect(listed).to_have_text("<b>Plans</b>")
-    await expect(listed.get_by_role("button", name="Rename")).to_be_focused()
+    await expect(listed.get_by_role("button", name="Options")).to_be_focused()
     await expect(other_tab).to_have_title("<b>Plans</b> · chatapp")
 
     await page.get_by_role("button", name="Clear history").click()
@@ -109,12 +108,12 @@ async def test_rename_clear_and_delete_show_in_another_tab_too(page, server):
     await expect(other_tab.get_by_text("History cleared")).to_be_visible()
     await assert_a_reload_shows_the_same(other_tab)
 
-    await listed.hover()
-    await listed.get_by_role("button", name="Delete").click()
-    await page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    await choose(listed, "Delete")
     await expect(page).to_have_url(f"{server.url}/")
     await expect(other_tab.get_by_role("alert")).to_contain_text("deleted")
     await expect(page.get_by_text("<b>Plans</b>")).to_have_count(0)
+    await page.get_by_role("button", name="Undo").click()
+    await expect(other_tab.get_by_role("link", name="<b>Plans</b>")).to_be_visible()
 
 
 async def test_on_a_phone_nothing_overflows_and_the_sidebar_is_a_drawer(page, model):
@@ -130,8 +129,7 @@ async def test_on_a_phone_nothing_overflows_and_the_sidebar_is_a_drawer(page, mo
     await expect(page.locator("[aria-current]")).to_be_visible()
 
     await expect(page.locator("#chat")).to_have_attribute("inert", "")
-    await page.locator(".listed:has([aria-current])").hover()
-    await page.get_by_role("button", name="Rename").first.click()
+    await choose(page.locator(".listed:has([aria-current])"), "Rename")
     await expect(page.get_by_role("dialog")).to_be_visible()
     await page.keyboard.press("Escape")
     await expect(page.get_by_role("dialog")).to_be_hidden()

@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.actions import messages, say, settled
+from tests.browser.actions import choose, messages, say, settled
 from tests.browser.line import swallow_messages
 from tests.support.model_server import Refuse
 
@@ -60,9 +60,7 @@ async def test_text_typed_into_a_conversation_deleted_elsewhere_moves_to_a_new_c
     await page.fill("textarea", "Half typed")
 
     listed = other_tab.locator(".listed", has_text="Doomed.")
-    await listed.hover()
-    await listed.get_by_role("button", name="Delete").click()
-    await other_tab.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    await choose(listed, "Delete")
 
     await expect(page.get_by_text("has been deleted")).to_be_visible()
     for name in ("Retry", "Clear history"):

@@ -20,11 +20,7 @@ OF_A_CONVERSATION = [
     ("post", "/c/{}/"),
     ("get", "/c/{}/older/"),
     ("get", "/partials/model/?conversation={}"),
-    *(
-        (method, f"/c/{{}}/{name}/")
-        for name in ("rename", "delete", "clear", "trusted")
-        for method in ("get", "post")
-    ),
+    *((method, f"/c/{{}}/{name}/") for name in ("clear", "trusted") for method in ("get", "post")),
 ]
 
 
@@ -67,7 +63,7 @@ def test_anothers_conversation_is_not_found(client, owner, teammate, outsider, m
                 ).status_code
                 == 404
             )
-        assert "Secret" not in client.get("/").text + client.get("/partials/conversations/").text
+        assert "Secret" not in client.get("/").text + client.get("/sidebar/shelves/recent/").text
     assert Conversation.objects.values().get() == before
 
 
@@ -109,16 +105,6 @@ def test_the_form_works_without_scripts_and_keeps_what_it_refuses(browser):
     assert (refused.status_code, "x" * 1_000_001 in refused.text) == (413, True)
 
 
-def test_rename_and_delete(browser, owner):
-    conversation_id = chat(owner, "Hi")
-    path = f"/c/{conversation_id}"
-    assert "Plans" in browser.post(f"{path}/rename/", {"title": "Plans"}, headers=HTMX).text
-    refused = browser.post(f"{path}/rename/", {"title": " "}, headers=HTMX)
-    assert (refused.status_code, refused["Content-Type"]) == (422, "text/plain")
-    deleted = browser.post(f"{path}/delete/", headers=HTMX | {"HX-Current-URL": f"http://testserver{path}/"})
-    assert (deleted["HX-Redirect"], Conversation.objects.count()) == ("/", 0)
-
-
 def test_history_and_the_sidebar_come_a_page_at_a_time(browser, owner, monkeypatch):
     monkeypatch.setattr(turns, "TURNS_AT_ONCE", 2)
     conversation_id = chat(owner, "first", "second", "third")
@@ -131,7 +117,7 @@ def test_history_and_the_sidebar_come_a_page_at_a_time(browser, owner, monkeypat
     assert 'id="older"' not in older
     assert (
         f"listed-{conversation_id}"
-        in browser.get(re.search(r'"(/partials/conversations/.+?)"', page)[1]).text
+        in browser.get(re.search(r'"(/sidebar/shelves/recent/.+?)"', page)[1]).text
     )
 
 

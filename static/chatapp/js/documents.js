@@ -4,6 +4,7 @@ import "./csrf.js";
 import "./dialogs.js";
 import "./drawer.js";
 import "./finding.js";
+import "./sidebar.js";
 import "./toast.js";
 import "./uploader.js";
 

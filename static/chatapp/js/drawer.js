@@ -14,7 +14,7 @@ const isOpen = () => document.body.classList.contains("drawer-open");
 
 document.addEventListener("click", ({ target }) => target.closest("[data-drawer]") && setOpen(!isOpen()));
 document.addEventListener("keydown", ({ key }) => {
-  if (key === "Escape" && isOpen() && !document.querySelector("dialog[open]")) setOpen(false);
+  if (key === "Escape" && isOpen() && !document.querySelector("dialog[open], :popover-open")) setOpen(false);
 });
 // A wide screen has no drawer, and nothing to close one with.
 addEventListener("resize", () => isOpen() && !opener.offsetParent && setOpen(false));

@@ -1,4 +1,4 @@
-// What follows the conversation's settings but lies beyond a partial's reach: the tab's title and the pickers.
+// What follows the conversation's settings but lies beyond a partial's reach: the pickers.
 
 import { chat } from "./socket.js";
 
@@ -16,10 +16,7 @@ function follow(picker) {
   picker.dispatchEvent(new Event("change"));
 }
 
-new MutationObserver(() => {
-  document.title = `${heading.querySelector("h1").textContent} · chatapp`;
-  pickers.forEach(follow);
-}).observe(heading, { childList: true });
+new MutationObserver(() => pickers.forEach(follow)).observe(heading, { childList: true });
 
 heading.addEventListener("click", ({ target }) => target.closest("[popover]")?.hidePopover());
 

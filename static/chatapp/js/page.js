@@ -2,6 +2,7 @@
 
 import "./swaps.js";
 import "./approvals.js";
+import "./attention.js";
 import "./branches.js";
 import "./clipboard.js";
 import "./composer.js";
@@ -14,4 +15,5 @@ import "./redraws.js";
 import "./runs.js";
 import "./scroll.js";
 import "./sharing.js";
+import "./sidebar.js";
 import "./sources.js";

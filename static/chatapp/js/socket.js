@@ -81,7 +81,6 @@ async function resume() {
 function deleted() {
   if (isDeleted()) return;
   chat.dataset.deleted = "";
-  document.getElementById(`listed-${chat.dataset.conversation}`)?.remove();
   // It would go on asking about the conversation.
   document.getElementById("model").remove();
   document.getElementById("deleted").hidden = false;
