@@ -24,10 +24,23 @@ from benchmarks.parts import (
     recall,
     relay,
     search,
+    sidebar,
 )
 from benchmarks.quality.questions import SETS
 
-PARTS = ("relay", "length", "members", "memory", "opening", "ingest", "search", "recall", "finding", "import")
+PARTS = (
+    "relay",
+    "length",
+    "members",
+    "memory",
+    "opening",
+    "sidebar",
+    "ingest",
+    "search",
+    "recall",
+    "finding",
+    "import",
+)
 
 
 def main() -> int:
@@ -76,6 +89,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from memory.measure(installation, options.streams or 20)
     if "opening" in options.parts:
         yield from opening.measure(installation, options.rounds or 3)
+    if "sidebar" in options.parts:
+        yield from sidebar.measure(options.database_url, options.rounds or 3)
     if "ingest" in options.parts:
         yield from ingest.measure(options.corpus, options.database_url, options.streams or 20)
     if "finding" in options.parts:

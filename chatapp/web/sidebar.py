@@ -53,7 +53,7 @@ def more(request: Visit, shelf: str) -> HttpResponse:
 @require_POST
 @signed_in
 def change(request: Visit) -> HttpResponse:
-    """The answer only says what was done. Every tab, this one too, learns of the rest from the list's feed."""
+    """The answer only says what was done. Every tab, this one too, gets the rest from the list's feed."""
     ids, folder = request.POST.getlist("id"), request.POST.get("folder") or None
     if (action := _ACTIONS.get(request.POST.get("action", ""))) is None:
         raise Invalid(_("There is no such action."))

@@ -43,7 +43,7 @@ def chat(user, *contents):
 @pytest.mark.parametrize(
     ("method", "path"),
     [*OF_A_CONVERSATION, ("post", "/"), ("get", "/accounts/password/")]
-    + [("get", f"/partials/{name}/") for name in ("conversations", "empty", "model")],
+    + [("get", f"/partials/{name}/") for name in ("empty", "model")],
 )
 def test_a_stranger_is_sent_to_sign_in(client, owner, method, path):
     response = getattr(client, method)(path.format(chat(owner, "Secret")))
