@@ -89,7 +89,18 @@ def _no_such_route(request: HttpRequest) -> HttpResponse:
 api = NinjaAPI(title="chatapp", version="1", auth=_authenticate, parser=_Json(), openapi_url=None)
 for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
-for _part in (routes, account, attachments, branches, documents, feedback, finding, porting, sharing, sidebar):
+for _part in (
+    routes,
+    account,
+    attachments,
+    branches,
+    documents,
+    feedback,
+    finding,
+    porting,
+    sharing,
+    sidebar,
+):
     api.add_router("", _part.router)
 
 _urls = api.urls

@@ -97,7 +97,23 @@ class Migration(migrations.Migration):
                     "instructions",
                     models.TextField(blank=True, help_text="Given to the model after the agent's own."),
                 ),
+                (
+                    "title_is_provisional",
+                    models.BooleanField(default=False, help_text="A model may replace it."),
+                ),
+                (
+                    "title_due",
+                    models.BooleanField(default=False, help_text="There is an answer to write a title from."),
+                ),
                 ("archived", models.BooleanField(default=False)),
+                ("pinned", models.BooleanField(default=False)),
+                ("running", models.BooleanField(default=False, help_text="It has an unfinished run.")),
+                ("waiting", models.BooleanField(default=False, help_text="It has an open approval.")),
+                ("unread", models.BooleanField(default=False)),
+                (
+                    "deleted_at",
+                    models.DateTimeField(help_text="It is hidden, and will soon be erased.", null=True),
+                ),
                 (
                     "is_eval",
                     models.BooleanField(
@@ -132,6 +148,23 @@ class Migration(migrations.Migration):
                 ("reason", models.TextField()),
                 ("pause_seconds", models.PositiveIntegerField()),
                 ("retry_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ListChange",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("user_id", models.BigIntegerField()),
+                (
+                    "conversation_id",
+                    models.UUIDField(help_text="Empty if anything in the list may have changed.", null=True),
+                ),
+                ("created_at", models.DateTimeField()),
             ],
         ),
         migrations.CreateModel(
@@ -933,6 +966,37 @@ class Migration(migrations.Migration):
                     ),
                 ),
             ],
+        ),
+        migrations.CreateModel(
+            name="Folder",
+            fields=[
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("name", models.CharField(max_length=80)),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="folders",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+        ),
+        migrations.AddField(
+            model_name="conversation",
+            name="folder",
+            field=models.ForeignKey(
+                blank=True,
+                db_index=False,
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="conversations",
+                to="chatapp.folder",
+            ),
         ),
         migrations.CreateModel(
             name="Gap",
@@ -1897,6 +1961,10 @@ class Migration(migrations.Migration):
             index=models.Index(fields=["document", "position"], name="chunks_of_document"),
         ),
         migrations.AddConstraint(
+            model_name="folder",
+            constraint=models.UniqueConstraint(fields=("user", "name"), name="one_folder_per_name"),
+        ),
+        migrations.AddConstraint(
             model_name="import",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("finished_at", None)), fields=("user",), name="one_open_import"
@@ -1983,6 +2051,62 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="conversation",
             index=models.Index(fields=["-updated_at", "-id"], name="conversations_of_all"),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(
+                    ("archived", False), ("folder", None), ("is_eval", False), ("pinned", False)
+                ),
+                fields=["user", "-updated_at", "-id"],
+                name="conversations_recent",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("archived", False), ("pinned", True)),
+                fields=["user", "-updated_at", "-id"],
+                name="conversations_pinned",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("archived", True)),
+                fields=["user", "-updated_at", "-id"],
+                name="conversations_archived",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("folder__isnull", False)),
+                fields=["folder", "-updated_at", "-id"],
+                name="conversations_in_folder",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("running", True), ("unread", True), _connector="OR"),
+                fields=["folder", "waiting", "running", "unread"],
+                name="conversations_lively",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("title_due", True)), fields=["updated_at"], name="conversations_to_title"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="conversation",
+            index=models.Index(
+                condition=models.Q(("deleted_at__isnull", False)),
+                fields=["deleted_at"],
+                name="conversations_deleted",
+            ),
         ),
         migrations.AddConstraint(
             model_name="collection",

@@ -19,6 +19,7 @@ async def until(feed, **wanted):
             for item in news.changed:
                 if all(getattr(item, name) == value for name, value in wanted.items()):
                     return item
+    raise AssertionError("The feed ended.")
 
 
 async def test_the_feed_follows_a_run_that_another_process_serves(served, socket, owner, monkeypatch):
@@ -54,9 +55,7 @@ async def test_a_new_day_brings_the_whole_list(served, owner, monkeypatch):
         assert await anext(feed) == await asyncio.wait_for(anext(feed), 30)
 
 
-async def test_a_page_hears_only_of_its_own_users_list_and_titles_stay_text(
-    served, owner, teammate, outsider
-):
+async def test_a_page_hears_only_of_its_own_list_and_titles_stay_text(served, owner, teammate, outsider):
     _, connection = await page_socket(owner)
     async with connection as page:
         await page.ok("subscribe_list", digest="")
