@@ -25,7 +25,7 @@ _EXAMPLES = [
 ]
 _THINKING = re.compile(r"\A.*</(think|thinking|reasoning)>|<(think|thinking|reasoning)>.*", re.S | re.I)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
-_MARKUP = re.compile(r"(?<!\w)<[a-z][^<>]*>|</[a-z]+>|^```.*|\*\*|__(?=\w+ )|`|~~|^[#>\s]+", re.I | re.M)
+_MARKUP = re.compile(r"(?<!\w)<[a-z][^<>]*>|</[a-z]+>|^```.*|\*\*|`|~~|^[#>\s]+", re.I | re.M)
 _LABEL = re.compile(r"\A(here is[^:]*|(conversation |chat )?title)\s*[:：]", re.I)
 _HIDDEN = re.compile("[\0-\x08\x0e-\x1f\x7f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 _WRAPPING = re.compile("\\A[\"'“”„‘’«»「『*_](.*)[\"'“”‘’«»」』*_]\\Z")

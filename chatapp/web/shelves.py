@@ -82,7 +82,8 @@ def _lines(items: Sequence[Summary], zone: ZoneInfo, day: date | None) -> Iterat
     today = timezone.localdate(timezone=zone)
     for item in items:
         shelf = listing.shelf_of(item)
-        if shelf == "recent" and day != (day := _day(item.updated_at, zone)):
+        if shelf == "recent" and day != _day(item.updated_at, zone):
+            day = _day(item.updated_at, zone)
             end = datetime.combine(day + timedelta(1), time.min, zone)
             yield Line(shelf, _key(end), day=day, label=_label(day, today))
         yield Line(shelf, _key(item.updated_at) + item.id.hex, item)
