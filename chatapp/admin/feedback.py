@@ -14,6 +14,7 @@ from unfold.decorators import display
 
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.conversation_filters import AgentFilter, ChoiceFilter
+from chatapp.conversations import branch
 from chatapp.core.text import shorten
 from chatapp.models import Conversation, Feedback
 
@@ -67,7 +68,7 @@ class FeedbackAdmin(ConsoleAdmin[Feedback]):
     list_filter = ["rating", CategoryFilter, CommentFilter, AnswererFilter, AgeFilter, "conversation__tenant"]
     search_fields = ["comment", "conversation__title", "conversation__user__username"]
     ordering = ["-updated_at"]
-    fields = ["rating", "reasons", "comment", "answer", "answerer", "updated_at"]
+    fields = ["rating", "reasons", "comment", "place", "asked", "answered", "answerer", "updated_at"]
     actions = []
 
     @display(description="rating", ordering="rating", label={"Good": "success", "Bad": "danger"})  # type: ignore[untyped-decorator]
@@ -82,12 +83,25 @@ class FeedbackAdmin(ConsoleAdmin[Feedback]):
     def said(self, feedback: Feedback) -> str:
         return shorten(feedback.comment, _GIST_CHARS) or "–"
 
-    def answer(self, feedback: Any) -> str:
+    @admin.display(description="conversation")
+    def place(self, feedback: Feedback) -> str:
         conversation = feedback.conversation
         url = reverse("admin:chatapp_conversation_change", args=[conversation.pk])
-        link = '<a class="text-link" href="{}#m-{}">{}</a> ({})<br>{}'
-        gist = shorten(feedback.gist, _GIST_CHARS)
-        return format_html(link, url, feedback.pk, conversation, conversation.user, gist)
+        link = '<a class="text-link" href="{}#m-{}">{}</a> ({})'
+        return format_html(link, url, feedback.pk, conversation, conversation.user)
+
+    def answer(self, feedback: Any) -> str:
+        return format_html("{}<br>{}", self.place(feedback), shorten(feedback.gist, _GIST_CHARS))
+
+    @admin.display(description="question")
+    def asked(self, feedback: Feedback) -> str:
+        first = branch.turn_up_to(feedback.pk)[0]
+        return first.content if first.is_question else "–"
+
+    @admin.display(description="answer")
+    def answered(self, feedback: Feedback) -> str:
+        """The transcript shows only the current branch, and a bad answer has often been regenerated."""
+        return feedback.message.content
 
     @admin.display(description="answered by")
     def answerer(self, feedback: Feedback) -> str:

@@ -94,7 +94,7 @@ def test_more_ratings_take_no_more_queries(api, owner, staff):
 
 
 def test_staff_filter_ratings_and_reach_the_conversation(api, owner, staff):
-    chat, ids = plant(owner, "Q1 A1 Q2 A2 Q3 A3")
+    chat, ids = plant(owner, "Q1 A1 Q2 A2 Q3 A3", "Q1 A-again")
     put(api, ids["A1"], "up")
     put(api, ids["A2"], categories=["not_relevant", "unsafe"])
     put(api, ids["A3"], categories=["outdated"], comment="<b>Old</b> prices")
@@ -109,5 +109,7 @@ def test_staff_filter_ratings_and_reach_the_conversation(api, owner, staff):
     page = staff.get(url(Feedback)).text
     assert f"/admin/chatapp/conversation/{chat}/change/" in page
     assert "&lt;b&gt;Old" in page
+    detail = staff.get(url(Feedback.objects.get(pk=ids["A3"]), "change")).text
+    assert (">Q3<" in detail, ">A3<" in detail) == (True, True)
     owner.conversations.all().delete()
     assert not Feedback.objects.exists()

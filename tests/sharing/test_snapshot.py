@@ -3,6 +3,7 @@
 import pytest
 from django.test import Client
 
+from chatapp.engine.citations import Passage, Retrieved
 from chatapp.knowledge import collections
 from chatapp.models import Agent, Share, Source, Tenant
 from chatapp.models.transactions import borrow
@@ -10,8 +11,9 @@ from tests.runs.cast import ask, vote
 from tests.support.api import Api
 from tests.support.attachments import uploaded
 from tests.support.documents import stock
-from tests.support.model_server import Call, Gate, Think
+from tests.support.model_server import Call, Gate, Refuse, Think
 from tests.support.replica import story
+from tests.web.pages import drawn
 
 
 async def share(api, turn, **body):
@@ -115,6 +117,25 @@ async def test_an_answer_under_way_is_shared_as_far_as_it_has_come(api, socket, 
     key = await share(api, turn)
     assert "was not finished" in (await borrow(_seen, teammate, key))[0]
     assert [text for _, text in story((await copied(teammate, key))[1])] == ["Go.", "Half"]
+
+
+async def test_a_failure_is_not_told_and_its_retry_stays_one_answer(api, socket, served, teammate):
+    served.reply(Call("calculate", expression="6*7"))
+    served.reply(Refuse(400, "inner-host"))
+    turn = await socket.ask("Go.")
+    assert "inner-host" in turn["error"]["message"]
+    served.reply("42.")
+    await socket.ok("retry", run_id=turn["run_id"])
+    await socket.until("run_finished")
+    key = await share(api, turn)
+    assert "inner-host" not in (await borrow(Share.objects.get)).record
+    copy = (await copied(teammate, key))[1]
+    assert "42." in await drawn(teammate, {"conversation_id": copy["id"]})
+
+
+def test_a_new_passage_gets_no_number_that_a_copy_has_kept():
+    [new], _ = Retrieved({"kept": 2}).add([Passage(path="a.md", text="New.")])
+    assert new.number == 3
 
 
 async def test_of_an_attachment_only_the_name_is_shared(api, socket, teammate):
