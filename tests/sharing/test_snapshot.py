@@ -124,13 +124,13 @@ async def test_a_failure_is_not_told_and_its_retry_stays_one_answer(api, socket,
     served.reply(Refuse(400, "inner-host"))
     turn = await socket.ask("Go.")
     assert "inner-host" in turn["error"]["message"]
-    served.reply("42.")
+    served.reply("It is 42.")
     await socket.ok("retry", run_id=turn["run_id"])
     await socket.until("run_finished")
     key = await share(api, turn)
     assert "inner-host" not in (await borrow(Share.objects.get)).record
     copy = (await copied(teammate, key))[1]
-    assert "42." in await drawn(teammate, {"conversation_id": copy["id"]})
+    assert "It is 42." in await drawn(teammate, {"conversation_id": copy["id"]})
 
 
 def test_a_new_passage_gets_no_number_that_a_copy_has_kept():
