@@ -8,6 +8,7 @@ from chatapp.porting import shares
 from chatapp.rendering import shared
 from tests.admin.conftest import signed_in
 from tests.admin.pages import act, listed, url
+from tests.sidebar.test_tidying import tidy
 from tests.support.api import Api
 from tests.support.trees import plant
 
@@ -98,7 +99,7 @@ def test_a_superuser_turns_them_off_on_the_tenants_page(api, chat, root):
         lambda api, link: api.call("DELETE", f"shares/{link['id']}"),
         lambda api, link: signed_in(api.user).post("/account/links/", {"revoke": link["id"]}),
         lambda api, link: api.call("DELETE", f"conversations/{link['conversation_id']}"),
-        lambda api, link: signed_in(api.user).post(f"/c/{link['conversation_id']}/delete/"),
+        lambda api, link: tidy(api, "delete", link["conversation_id"]),
         lambda api, link: User.objects.filter(pk=api.user.pk).update(is_active=False),
         lambda api, link: api.user.delete(),
     ],
@@ -107,6 +108,14 @@ def test_a_link_ends(api, chat, teammate, end):
     end(api, link := public(api, chat))
     assert statuses(link) == statuses(link, teammate) == (404, 404)
     assert Api(teammate).call("POST", f"shared/{link['key']}/copy").status_code == 404
+
+
+def test_undoing_a_delete_brings_its_links_back(api, chat, staff):
+    link = public(api, chat)
+    tidy(api, "delete", chat)
+    assert api.call("GET", "shares").json()["items"] == listed(staff, Share) == []
+    tidy(api, "restore", chat)
+    assert statuses(link) == (200, 200)
 
 
 def test_only_the_owner_makes_lists_and_revokes(api, chat, teammate, outsider):
