@@ -30,10 +30,10 @@ byId("sidebar").addEventListener("htmx:load", ({ target }) => {
 list.addEventListener("click", ({ target }) => {
   const row = target.closest("[popovertarget]")?.parentNode;
   if (!row) return;
-  const { bottom, right } = row.getBoundingClientRect();
+  const { top, right } = row.getBoundingClientRect();
   menu.querySelector("input").value = row.firstChild.value;
   menu.dataset.is = row.dataset.is;
-  menu.style.cssText = `--top:${bottom}px;--end:${right}px`;
+  menu.style.cssText = `--top:${top}px;--end:${right}px`;
 });
 
 menu.addEventListener("click", ({ target }) => {
