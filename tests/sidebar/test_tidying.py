@@ -8,12 +8,14 @@ from django.utils import timezone
 
 from chatapp.conversations import folders, queries
 from chatapp.events import lists
-from chatapp.models import Conversation, Folder, Message
+from chatapp.knowledge import collections
+from chatapp.models import Collection, Conversation, Folder, Message
 from chatapp.models.transactions import borrow
-from chatapp.runs import service, tidying
+from chatapp.runs import leaving, service, tidying
 from tests.support.api import Api
 from tests.support.attachments import uploaded
 from tests.support.model_server import Gate
+from tests.support.trees import plant
 
 HTMX = {"HX-Request": "true"}
 
@@ -147,3 +149,23 @@ def test_days_are_the_users_and_each_has_one_heading_across_pages(api, client, z
     html += client.get(re.search(r'"(/sidebar/shelves/recent/.+?)"', html)[1], headers=HTMX).text
     assert re.findall(r"<h2>(March .+?)</h2>", html) == ["March 5, 2024", "March 4, 2024"][:days]
     assert html.count('class="listed"') == queries.PAGE + 10
+
+
+def test_a_deleted_conversation_leaves_links_exports_and_documents_and_goes_with_its_user(api, teammate):
+    id = str(plant(api.user, "Pelican Answer")[0])
+    attached = collections.of_conversation(Conversation.objects.get())
+    key = api.call("POST", f"conversations/{id}/shares").json()["key"]
+    tidy(api, "move", id, folder_id=api.call("POST", "folders", {"name": "Work"}).json()["id"])
+
+    def traces():
+        return [
+            Api(teammate).call("GET", f"shared/{key}").status_code == 200,
+            api.call("GET", f"conversations/{id}/export").status_code == 200,
+            attached in Collection.objects.visible_to(api.user),
+        ]
+
+    assert all(traces())
+    tidy(api, "delete", id)
+    assert not any(traces())
+    leaving.delete_users([api.user.pk])
+    assert (Conversation.with_deleted.count(), Message.objects.count(), Folder.objects.count()) == (0, 0, 0)
