@@ -88,9 +88,14 @@ async def served(transactional_db, endpoint):
 
 @pytest.fixture
 def install(tmp_path, postgres_server):
-    """Makes an `Installation` on an empty folder and database."""
-    database = {"CHATAPP_DATABASE_URL": postgres_server.new_database()} if postgres_server else {}
-    return lambda *args, **variables: Installation(tmp_path / "data", *args, **database | variables)
+    """Makes an `Installation` on a folder and database of its own. With `empty`, that is not migrated yet."""
+
+    def make(*args, empty=False, **variables):
+        if postgres_server and "CHATAPP_DATABASE_URL" not in variables:
+            variables["CHATAPP_DATABASE_URL"] = postgres_server.new_database(migrated=not empty)
+        return Installation(tmp_path / "data", *args, empty=empty, **variables)
+
+    return make
 
 
 @pytest.fixture

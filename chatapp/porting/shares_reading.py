@@ -6,15 +6,18 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.core.cache import cache
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from chatapp.core.errors import NotFound, Unauthorized
+from chatapp.core.errors import NotFound, RateLimited, Unauthorized
 from chatapp.models import Collection, Conversation, Share, Source, User
 from chatapp.models.transactions import writing
 from chatapp.porting import reader, record, writer
 from chatapp.porting.record import Message, Record
 
+READ_CHARS_A_MINUTE = 50_000_000
+"""Of one link, in each process. A read costs by its length, and anyone may have the link."""
 _KEY = re.compile("[0-9a-f]{40}")
 
 
@@ -30,7 +33,11 @@ class Opened:
 
 def open_for(user: User | None, key: str) -> Opened:
     share = _find(user, key)
-    stored = Record.model_validate(json.loads(share.record))
+    _count_read(share)
+    text = Share.objects.filter(pk=share.pk).values_list("record", flat=True).first()
+    if text is None:
+        raise _gone()
+    stored = Record.model_validate(json.loads(text))
     passages = _passages(user, share, stored)
     readable = {passage.id for passage in passages}
     messages = tuple(
@@ -59,7 +66,7 @@ def copy(user: User, key: str) -> Conversation:
 
 
 def _find(user: User | None, key: str) -> Share:
-    found = Share.objects.select_related("conversation__user", "conversation__tenant")
+    found = Share.objects.select_related("conversation__user", "conversation__tenant").defer("record")
     share = found.filter(key=key).first() if _KEY.fullmatch(key) else None
     if share and _is_alive(share.conversation):
         if share.audience == Share.Audience.PUBLIC:
@@ -69,7 +76,22 @@ def _find(user: User | None, key: str) -> Share:
             raise Unauthorized(_("This link is for its owner's organisation. Sign in to read it."))
         elif user.tenant_id == share.conversation.tenant_id:
             return share
-    raise NotFound(_("This link does not exist, has been revoked, or is for another organisation."))
+    raise _gone()
+
+
+def _gone() -> NotFound:
+    return NotFound(_("This link does not exist, has been revoked, or is for another organisation."))
+
+
+def _count_read(share: Share) -> None:
+    counter = f"share-reads:{share.pk}"
+    try:
+        read = cache.incr(counter, share.chars)
+    except ValueError:
+        cache.set(counter, share.chars, 60)
+    else:
+        if read > READ_CHARS_A_MINUTE:
+            raise RateLimited(_("This link is being read very often. Try again in a minute."))
 
 
 def _is_alive(conversation: Conversation) -> bool:

@@ -15,7 +15,7 @@ from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from chatapp.core.errors import Forbidden, Invalid, NotFound, TooLarge, Unauthorized
+from chatapp.core.errors import Forbidden, Invalid, NotFound, RateLimited, TooLarge, Unauthorized
 from chatapp.models import Share, User
 from chatapp.porting import shares, shares_reading
 from chatapp.porting.shares_cut import Included
@@ -77,7 +77,7 @@ def page(request: HttpRequest, key: str) -> HttpResponse:
         opened = shares_reading.open_for(request.user if isinstance(request.user, User) else None, key)
     except Unauthorized:
         return redirect_to_login(request.get_full_path())
-    except NotFound as error:
+    except (NotFound, RateLimited) as error:
         return problem(request, error.message, error.http_status)
     pages = shared.pages(opened.record)
     numbers = {str(number): number for number in range(1, len(pages) + 1)}

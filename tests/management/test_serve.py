@@ -17,7 +17,7 @@ def assert_plain_failure(result, cause):
 
 
 async def test_a_first_start_and_a_second(install):
-    with install() as server:
+    with install(empty=True) as server:
         link = server.start().printed(r"http\S+/welcome/\S+")[0]
         server.printed("No model can answer yet")
         async with aiohttp.ClientSession(server.url, cookie_jar=aiohttp.CookieJar(unsafe=True)) as http:

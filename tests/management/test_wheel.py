@@ -18,7 +18,9 @@ def test_the_wheel_serves_pages_and_static_files_outside_the_checkout(tmp_path):
 
     run = "import chatapp; print(chatapp.__file__); from chatapp.management.cli import main; main()"
     program = [sys.executable, "-c", run]
-    with Installation(tmp_path / "data", program=program, PYTHONPATH=os.fspath(tmp_path / "site")) as server:
+    with Installation(
+        tmp_path / "data", program=program, empty=True, PYTHONPATH=os.fspath(tmp_path / "site")
+    ) as server:
         link = server.start().printed(r"http\S+/welcome/\S+")[0]
         assert server.output[0].startswith(os.fspath(tmp_path / "site"))
         browser = urllib.request.build_opener(

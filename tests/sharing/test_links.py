@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from chatapp.models import Conversation, Message, Share, Tenant, User
-from chatapp.porting import shares
+from chatapp.porting import shares, shares_reading
 from chatapp.rendering import shared
 from tests.admin.conftest import signed_in
 from tests.admin.pages import act, listed, url
@@ -177,3 +177,10 @@ def test_bad_input_names_its_cause(api, chat):
     assert "audience" in post(api, chat, audience="all").json()["error"]["message"]
     assert "nothing to share" in post(api, api.call("POST", "conversations").json()["id"]).text
     assert api.call("DELETE", "shares/x").status_code == 404
+
+
+def test_a_link_that_is_read_too_much_is_refused_and_others_are_not(api, chat, monkeypatch):
+    link, other = public(api, chat), public(api, chat)
+    monkeypatch.setattr(shares_reading, "READ_CHARS_A_MINUTE", Share.objects.first().chars * 2)
+    assert [statuses(link, api.user), statuses(link, api.user)] == [(200, 200), (429, 429)]
+    assert statuses(other, api.user) == (200, 200)

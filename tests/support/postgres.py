@@ -5,6 +5,7 @@ import shutil
 import subprocess
 import tempfile
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
@@ -12,6 +13,7 @@ from urllib.parse import quote
 import psycopg
 
 from tests.support.needs import missing
+from tests.support.server import Installation
 
 
 class Postgres:
@@ -22,11 +24,20 @@ class Postgres:
     def url(self, database):
         return f"postgresql://chatapp@{quote(str(self.folder), safe='')}/{database}"
 
-    def new_database(self):
+    def new_database(self, *, migrated=False):
+        return self.url(self._create(self._migrated if migrated else "template1"))
+
+    @cached_property
+    def _migrated(self):
+        name = self._create("template1")
+        Installation(self.folder / "template", CHATAPP_DATABASE_URL=self.url(name)).run("migrate")
+        return name
+
+    def _create(self, template):
         name = f"installation_{next(self._numbers)}"
         with psycopg.connect(self.url("postgres"), autocommit=True) as connection:
-            connection.execute(f"CREATE DATABASE {name}")
-        return self.url(name)
+            connection.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        return name
 
 
 def programs():

@@ -1,23 +1,46 @@
 """A real `chatapp serve`, in a process of its own."""
 
+import json
 import os
 import queue
 import re
 import subprocess
 import sys
+import tempfile
 import threading
+from functools import cache
 from pathlib import Path
 
 from tests.support.model_server import NAME
 
 ROOT = Path(__file__).parent.parent.parent
+DATABASE = "chatapp.sqlite3"
 PASSWORD = "correct horse battery"
+_TOGETHER = """
+import json, sys
+sys.path.insert(0, {root!r})
+from chatapp.management.cli import main
+for sys.argv[1:] in json.loads(sys.argv[1]):
+    main()
+"""
+
+
+@cache
+def _migrated():
+    """Migrating takes seconds, so it is done once."""
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name) / "data"
+        Installation(folder, empty=True).run("migrate")
+        return (folder / DATABASE).read_bytes()
 
 
 class Installation:
-    """A data folder, its commands and at most one server."""
+    """A data folder, its commands and at most one server. Unless `empty`, its SQLite is already migrated."""
 
-    def __init__(self, folder, model=None, *, program=None, **variables):
+    def __init__(self, folder, model=None, *, program=None, empty=False, **variables):
+        if not empty and "CHATAPP_DATABASE_URL" not in variables and not folder.exists():
+            folder.mkdir(mode=0o700, parents=True)
+            (folder / DATABASE).write_bytes(_migrated())
         inherited = {k: v for k, v in os.environ.items() if not k.startswith(("CHATAPP_", "DJANGO_"))}
         endpoint = {"CHATAPP_MODEL_BASE_URL": model.url, "CHATAPP_MODEL": NAME} if model else {}
         self.env = inherited | {"CHATAPP_DATA_DIR": str(folder), "CHATAPP_LOCAL_MODEL": "off"}
@@ -36,9 +59,9 @@ class Installation:
             self.kill()
         print("".join(self.output))  # Shown if the test fails.
 
-    def run(self, *arguments, check=True, timeout=90):
+    def run(self, *arguments, check=True, timeout=90, program=None):
         result = subprocess.run(
-            [*self.program, *map(str, arguments)],
+            [*(program or self.program), *map(str, arguments)],
             env=self.env,
             cwd=self.cwd,
             stdin=subprocess.DEVNULL,
@@ -51,8 +74,13 @@ class Installation:
 
     def add_user(self, name, *options):
         """Returns an API token."""
-        self.run("adduser", name, "--password", PASSWORD, *options)
-        return self.run("addtoken", name).stdout.strip()
+        adding = ["adduser", name, "--password", PASSWORD, *options]
+        return self.run_together(adding, ["addtoken", name]).split()[-1]
+
+    def run_together(self, *commands):
+        """In one process, which starts more slowly than most commands run. Returns what they print."""
+        program = [sys.executable, "-c", _TOGETHER.format(root=str(ROOT))]
+        return self.run(json.dumps(commands, default=str), program=program).stdout
 
     def start(self):
         """A restart keeps the port, so that open pages find their way back."""

@@ -6,7 +6,7 @@ from tests.support.server import ROOT
 
 
 def test_version_and_help_are_chatapps_own(install):
-    site = install()
+    site = install(empty=True)
     version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
     assert site.run("--version").stdout == f"chatapp {version}\n"
     usage = site.run("--help").stdout
