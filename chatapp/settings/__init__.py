@@ -53,7 +53,7 @@ if PUBLIC_URL.startswith("https:"):
 INSTALLED_APPS = [
     "chatapp",
     "unfold",
-    "django.contrib.admin",
+    "django.contrib.admin.apps.SimpleAdminConfig",  # `urls` loads the console, which commands do not need.
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -42,6 +42,8 @@ def test_only_the_name_is_required(read):
     assert agent(read("name: helper")) == {
         "user_collections": False,
         "documents_only": False,
+        "selectable": True,
+        "user_instructions": True,
         "name": "helper",
         "model": None,
         "fallback_model": None,

@@ -44,8 +44,7 @@ def server(tmp_path_factory):
     (folder / "agents.yaml").write_text(AGENTS)
     with Installation(folder / "data", model, CHATAPP_TOOL_MODULES="tests.support.tools") as installation:
         installation.model = model
-        installation.token = installation.add_user("owner")
-        installation.run("loadagents", folder / "agents.yaml")
+        installation.token = installation.add_user("owner", agents=folder / "agents.yaml")
         yield installation.start()
     model.close()
 

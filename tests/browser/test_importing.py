@@ -38,7 +38,9 @@ async def test_an_export_is_imported_reported_continued_and_exported(page, serve
     assert "From elsewhere" in [each["title"] for each in conversations]
 
     await page.get_by_role("link", name="Go to your conversations").click()
-    await page.get_by_role("link", name="From elsewhere").click()
+    await page.keyboard.press("Control+k")  # It is old, and so may be pages down the list.
+    await page.keyboard.type("Oslo")
+    await page.get_by_role("dialog").get_by_text("From elsewhere").first.click()
     await expect(page.locator("[data-role=assistant] strong")).to_have_text("Oslo.")
     model.reply("Stockholm.")
     await page.fill("textarea[name=content]", "And of Sweden?")

@@ -15,8 +15,7 @@ def server(install, model):
     with install(model, CHATAPP_TOOL_MODULES="tests.support.tools") as installation:
         agents = installation.cwd / "agents.yaml"
         agents.write_text("name: assistant\ntools: [calculate, look, pay]\n")
-        installation.run("loadagents", agents)
-        installation.token = installation.add_user("owner")
+        installation.token = installation.add_user("owner", agents=agents)
         yield installation.start()
 
 

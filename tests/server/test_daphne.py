@@ -43,6 +43,32 @@ async def http(server):
         yield session
 
 
+# First, because indexing a later test's long message would count towards its memory.
+async def test_large_files_pass_in_blocks_and_one_past_the_limit_is_named(server, http):
+    collection = await (await http.post("collections", json={"name": "large"})).json()
+    url, process = f"collections/{collection['id']}/documents", psutil.Process(server.process.pid)
+    content, held = bytes(range(256)) * (limits.FILE_BYTES // 256), []
+
+    async def watch():
+        while True:
+            held.append(process.memory_info().rss)
+            await asyncio.sleep(0.01)
+
+    async def upload(data):
+        form = aiohttp.FormData()
+        form.add_field("file", io.BytesIO(data), filename="big.dat")
+        return await (await http.post(url, data=form)).json()
+
+    await upload(b"small")
+    watching = asyncio.create_task(watch())
+    assert (await upload(content + b"x"))["error"]["message"] == "big.dat: The file is larger than 50 MB."
+    [item] = (await upload(content))["items"]
+    assert await (await http.get(f"{url}/{item['id']}/file")).read() == content
+    assert "an upload 100 MB" in (await upload(content * 2))["error"]["message"]
+    watching.cancel()
+    assert max(held) - held[0] < limits.FILE_BYTES / 2
+
+
 async def test_the_longest_message_fits_a_frame_and_a_larger_frame_is_answered(client):
     await client.ask("😀" * limits.MESSAGE_CHARS)
     assert len(client.events[0]["message"]["content"]) == limits.MESSAGE_CHARS
@@ -77,31 +103,6 @@ async def test_a_stated_length_is_judged_before_any_body_is_sent(server, path, l
     writer.write(f"{head}\r\n\r\n".encode())
     assert (await reader.readline()).split()[1] == answer
     writer.close()
-
-
-async def test_large_files_pass_in_blocks_and_one_past_the_limit_is_named(server, http):
-    collection = await (await http.post("collections", json={"name": "large"})).json()
-    url, process = f"collections/{collection['id']}/documents", psutil.Process(server.process.pid)
-    content, held = bytes(range(256)) * (limits.FILE_BYTES // 256), []
-
-    async def watch():
-        while True:
-            held.append(process.memory_info().rss)
-            await asyncio.sleep(0.01)
-
-    async def upload(data):
-        form = aiohttp.FormData()
-        form.add_field("file", io.BytesIO(data), filename="big.dat")
-        return await (await http.post(url, data=form)).json()
-
-    await upload(b"small")
-    watching = asyncio.create_task(watch())
-    assert (await upload(content + b"x"))["error"]["message"] == "big.dat: The file is larger than 50 MB."
-    [item] = (await upload(content))["items"]
-    assert await (await http.get(f"{url}/{item['id']}/file")).read() == content
-    assert "an upload 100 MB" in (await upload(content * 2))["error"]["message"]
-    watching.cancel()
-    assert max(held) - held[0] < limits.FILE_BYTES / 2
 
 
 async def test_a_flood_of_requests_is_answered_in_order(client):
@@ -221,7 +222,7 @@ async def test_server_sent_events_are_refused_like_any_route(server, client, htt
     assert (await http.get(path, headers=sockets.bearer(outsider))).status == 404
     assert (await http.get(path, params={"after": "-1"})).status == 422
     assert (await http.post(path)).status == 405
-    for header in ({"X-User-Id": ""}, {"X-Is-Eval": "true"}):
+    for header in ({"X-User-Id": ""}, {"X-Is-Eval": "maybe"}):
         assert (await http.get(path, headers=header)).status == 422
 
 

@@ -72,10 +72,11 @@ class Installation:
         assert result.returncode == 0 or not check, result.stderr
         return result
 
-    def add_user(self, name, *options):
+    def add_user(self, name, *options, agents=None):
         """Returns an API token."""
         adding = ["adduser", name, "--password", PASSWORD, *options]
-        return self.run_together(adding, ["addtoken", name]).split()[-1]
+        loading = [["loadagents", agents]] if agents else []
+        return self.run_together(adding, *loading, ["addtoken", name]).split()[-1]
 
     def run_together(self, *commands):
         """In one process, which starts more slowly than most commands run. Returns what they print."""

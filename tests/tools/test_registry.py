@@ -7,18 +7,22 @@ from django.core.exceptions import ImproperlyConfigured
 
 from chatapp.tools.registry import available
 
-BUILT_IN = ["calculate", "current_time", "run_python", "fetch_url", "web_search"]
+BUILT_IN = [
+    "calculate",
+    "current_time",
+    "search",
+    "ls",
+    "grep",
+    "read",
+    "run_python",
+    "fetch_url",
+    "web_search",
+]
 SOURCE = "from chatapp.engine.tool import tool\n@tool()\ndef {}(): pass\n"
 
 
 def test_the_built_in_tools_are_safe_to_repeat():
-    assert {name: tool.repeatable for name, tool in available().items()} == {
-        "calculate": True,
-        "current_time": True,
-        "run_python": True,
-        "fetch_url": True,
-        "web_search": True,
-    }
+    assert {name: tool.repeatable for name, tool in available().items()} == dict.fromkeys(BUILT_IN, True)
 
 
 def test_a_module_adds_its_tools_and_may_import_another(add_module):
