@@ -45,6 +45,7 @@ class Command(base.Command):
         uses_builtin = chat_models.built_in_is_a_default()
         assistant = defaults.assistant(defaults.tenant(Tenant.DEFAULT).pk)
         connection.close()
+        reverse("new")  # Loads the views, for which the first request would otherwise wait.
         gc.freeze()  # What start-up has loaded stays for good, and need not be searched for garbage again.
 
         async def start() -> None:
