@@ -6,7 +6,7 @@ import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
 from chatapp.core import limits
-from chatapp.settings import environment
+from chatapp.settings import environment, languages
 from chatapp.settings.console import UNFOLD as UNFOLD
 
 django_stubs_ext.monkeypatch()
@@ -76,7 +76,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "django_htmx.middleware.HtmxMiddleware",
-    "chatapp.web.account_zone.in_the_users_zone",
+    "chatapp.web.locale.in_the_visitors_locale",
     # Last, and synchronous: so all of the above share one thread, instead of each hopping to it and back.
     "chatapp.web.middleware.content_security_policy",
 ]
@@ -106,6 +106,9 @@ TEMPLATES = [
         },
     }
 ]
+LANGUAGE_CODE = "en"
+LOCALE_PATHS = [DATA_DIR / "locale"]
+LANGUAGES = languages.offered(*LOCALE_PATHS, _package / "locale")
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [folder / "static" for folder in _checkout]
 WHITENOISE_USE_FINDERS = True

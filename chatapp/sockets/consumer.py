@@ -125,9 +125,14 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
                 raise Invalid("This socket is already authenticated.")
         return {}
 
+    def wording(self, error: ChatError) -> str:
+        return error.message
+
     async def refuse(self, error: ChatError, echo: Mapping[str, object] | None = None) -> None:
         await self.send(
-            jsontext.dump({"type": "error", "code": error.code, "message": error.message, **(echo or {})})
+            jsontext.dump(
+                {"type": "error", "code": error.code, "message": self.wording(error), **(echo or {})}
+            )
         )
         if isinstance(error, Unauthorized):
             await self.hang_up(error)

@@ -7,8 +7,10 @@ from typing import Any
 
 from django import template
 from django.templatetags.static import static
+from django.utils.formats import number_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 
 from chatapp.core import jsontext
 from chatapp.core.text import shorten
@@ -33,7 +35,26 @@ def icon(name: str) -> SafeString:
 
 @register.filter
 def duration(milliseconds: int) -> str:
-    return f"{max(milliseconds, 1)} ms" if milliseconds < 1000 else f"{milliseconds / 1000:.1f} s"
+    if milliseconds < 1000:
+        return _("%(number)s ms") % {"number": max(milliseconds, 1)}
+    return _("%(number)s s") % {"number": number_format(f"{milliseconds / 1000:.1f}")}
+
+
+@register.filter
+def translated(message: str) -> str:
+    """A lower layer's English, if the catalogue has that very sentence."""
+    return _(message)
+
+
+@register.filter
+def attachment_kind(kind: str) -> str:
+    return {"image": _("Image"), "text": _("Text")}.get(kind, kind.capitalize())
+
+
+@register.filter
+def may_scroll(question: str) -> bool:
+    """Whether its bubble may overflow on a small screen, so that a keyboard must be able to reach it."""
+    return len(question) + 30 * question.count("\n") > 300
 
 
 @register.filter
@@ -64,6 +85,11 @@ def named(label: str, names: Mapping[str, str]) -> str:
 
 
 @register.filter
+def all_named(labels: list[str], names: Mapping[str, str]) -> str:
+    return ", ".join(named(label, names) for label in labels)
+
+
+@register.filter
 def ranked(tally: Mapping[str, Any]) -> list[tuple[str, list[str]]]:
     """The members who got votes, each with its voters. The most come first, and equals by seat."""
     voters = {label: [v["voter"] for v in tally["votes"] if v["vote"] == label] for label in tally["members"]}
@@ -73,14 +99,16 @@ def ranked(tally: Mapping[str, Any]) -> list[tuple[str, list[str]]]:
 @register.filter
 def place(source: SourceRecord) -> str:
     if source.page:
-        return f"page {source.page}"
+        return _("page %(number)s") % {"number": source.page}
     first, last = source.first_line, source.last_line
-    return f"line {first}" if first == last else f"lines {first}–{last}"
+    if first == last:
+        return _("line %(number)s") % {"number": first}
+    return _("lines %(first)s–%(last)s") % {"first": first, "last": last}
 
 
 @register.filter
 def megabytes(size: int) -> str:
-    return f"{size / 1e6:,.0f}"
+    return number_format(round(size / 1e6), force_grouping=True)
 
 
 def _overt(text: str) -> str:

@@ -8,6 +8,7 @@ from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
+from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
@@ -31,9 +32,10 @@ def signed_in(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespon
         try:
             response = view(request, **kwargs)
         except ChatError as error:
+            message = gettext(error.message)
             if from_htmx:
-                return HttpResponse(error.message, status=error.http_status, content_type="text/plain")
-            return problem(request, error.message, error.http_status)
+                return HttpResponse(message, status=error.http_status, content_type="text/plain")
+            return problem(request, message, error.http_status)
         add_never_cache_headers(response)
         return response
 

@@ -10,6 +10,7 @@ from django.core.validators import MaxLengthValidator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods
 
 from chatapp.accounts import passwords, users
@@ -19,7 +20,7 @@ from chatapp.web.access import Visit, problem, signed_in
 
 
 class FirstPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
-    username = UsernameField(label="Name")
+    username = UsernameField(label=gettext_lazy("Name"))
     field_order = ["username"]
 
     def clean_username(self) -> str:
@@ -27,7 +28,7 @@ class FirstPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
         try:
             users.check_name(name, of=self.user)
         except Invalid as error:
-            raise forms.ValidationError(error.message) from None
+            raise forms.ValidationError(_(error.message)) from None
         return name
 
     def save(self, commit: bool = True) -> User:
@@ -51,7 +52,7 @@ def welcome(request: HttpRequest, key: str) -> HttpResponse:
     try:
         user = users.welcome(key)
     except NotFound as error:
-        return redirect("new") if request.user.is_authenticated else problem(request, error.message, 404)
+        return redirect("new") if request.user.is_authenticated else problem(request, _(error.message), 404)
     auth.login(request, user)
     return redirect("new")
 
@@ -80,5 +81,5 @@ def password(request: Visit) -> HttpResponse:
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     return problem(
-        request, "This form has expired, or came from another site. Reload the page and try again.", 403
+        request, _("This form has expired, or came from another site. Reload the page and try again."), 403
     )

@@ -8,6 +8,7 @@ from uuid import UUID
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_http_methods, require_safe
 
 from chatapp.agents import audience, chat_models, readiness
@@ -23,7 +24,7 @@ from chatapp.runs import actions, service
 from chatapp.web import sidebar
 from chatapp.web.access import Visit, signed_in
 
-_OFF = Status("failed", reason="None is configured, and the built-in one is off.")
+_OFF = Status("failed", reason=gettext_noop("None is configured, and the built-in one is off."))
 
 
 @require_http_methods(["GET", "HEAD", "POST"])

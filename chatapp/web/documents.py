@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 from django_htmx.http import trigger_client_event
 
@@ -67,5 +68,5 @@ def _number(request: Visit, name: str) -> int:
     """0 if it is not given."""
     given = request.GET.get(name) or "0"
     if not (given.isdecimal() and len(given) < 10):
-        raise Invalid(f"{name}: give a whole number of up to nine digits.")
+        raise Invalid(_("%(name)s: give a whole number of up to nine digits.") % {"name": name})
     return int(given)

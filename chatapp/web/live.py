@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from html import escape
 from typing import Any, assert_never
 from uuid import UUID
 
@@ -45,6 +46,8 @@ class LivePage:
             parts = [swaps.fill("thread", self._render("turns", turns=changed, before=snapshot.before))]
         parts += self._summary(snapshot.summary or Summary())
         parts.append(swaps.fill("queue", self._render("queue", waiting=turns.waiting(snapshot))))
+        ended = (run for run in snapshot.runs if not run.parent_run_id and (run.finished_seq or 0) > cursor)
+        parts += [_read_out(run.id) for run in ended]
         return "".join([*parts, self._controls(), *self._heading(snapshot), _cursor(snapshot.seq)])
 
     def is_outdated_by(self, entries: Sequence[types.Entry]) -> bool:
@@ -111,6 +114,8 @@ class LivePage:
                 yield from self._change_run(event.run_id, status="waiting" if waits else "running")
             case types.RunNotice():
                 yield from self._change_run(event.run_id, notice=event.message)
+                if event.message and not self._answers[event.run_id].run.parent_run_id:
+                    yield swaps.append("spoken", f"<p>{escape(event.message)}</p>")
             case types.RunFallback():
                 yield from self._change_run(event.run_id, fallback_model=event.model)
             case types.SourcesRetrieved():
@@ -130,7 +135,7 @@ class LivePage:
                     finished_at=event.finished_at,
                 )
                 if not self._answers.pop(event.run_id).run.parent_run_id:
-                    yield self._controls()
+                    yield self._controls() + _read_out(event.run_id)
             case types.ConversationUpdated():
                 yield from self._heading(event)
             case types.HistoryCompacted():
@@ -195,6 +200,11 @@ class LivePage:
     def _render(self, partial: str, **context: object) -> str:
         shared = {"conversation_id": self._snapshot.id, "is_staff": self._is_staff}
         return render_to_string(f"chat/{partial}.html", shared | context).strip()
+
+
+def _read_out(run_id: UUID) -> str:
+    """`speech.js` fills in how the run has ended, from what the page shows of it."""
+    return swaps.append("spoken", f'<p data-of="run-{run_id}"></p>')
 
 
 def _cursor(seq: int) -> str:

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
+from contextvars import copy_context
 from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -12,10 +13,11 @@ from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
 from django.http import HttpRequest
 from django.http.request import split_domain_port, validate_host
+from django.utils import timezone, translation
 
 from chatapp.conversations import listing, snapshots
 from chatapp.core import jsontext
-from chatapp.core.errors import NotFound, Unauthorized
+from chatapp.core.errors import ChatError, NotFound, Unauthorized
 from chatapp.events.hub import hub
 from chatapp.events.replay import Pruned
 from chatapp.models import User
@@ -24,12 +26,14 @@ from chatapp.rendering import turns
 from chatapp.runs import tidying
 from chatapp.runs.failures import explain
 from chatapp.sockets.consumer import Socket
+from chatapp.web import locale
 from chatapp.web.live import LivePage
 from chatapp.web.shelves import LiveShelves
 
 
 class PageSocket(Socket):
     _is_staff = False
+    _time_zone = "UTC"
     _list: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
@@ -40,8 +44,16 @@ class PageSocket(Socket):
         await self.accept()
         try:
             await self.admit()
+            # Once, so that no chunk pays for it. Both hold for this task and those that it starts.
+            translation.activate(
+                locale.language_of(headers.get("accept-language", ""), self.scope["cookies"])
+            )
+            timezone.activate(self._time_zone)
         except Exception as failure:
             await self.turn_away(explain(failure))
+
+    def wording(self, error: ChatError) -> str:
+        return translation.gettext(error.message)
 
     def authenticate(self) -> User:
         request = HttpRequest()
@@ -49,7 +61,7 @@ class PageSocket(Socket):
         user = auth.get_user(request)
         if not isinstance(user, User):
             raise Unauthorized("You are signed out.")
-        self._is_staff = user.is_staff
+        self._is_staff, self._time_zone = user.is_staff, user.time_zone
         return user
 
     async def serve(self, frame: dict[str, Any]) -> dict[str, object]:
@@ -82,7 +94,7 @@ class PageSocket(Socket):
         cursor = after or 0
         try:
             while True:
-                page, seq, redrawn = await borrow(self._open, conversation_id, cursor)
+                page, seq, redrawn = await borrow(copy_context().run, self._open, conversation_id, cursor)
                 if redrawn:
                     yield [redrawn]
                 with suppress(Pruned):

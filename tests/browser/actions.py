@@ -1,5 +1,6 @@
 """What a person does and sees on the chat page."""
 
+from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
 _MESSAGES = """elements => elements.map(e => [
@@ -14,6 +15,13 @@ _OUTLINE = """() => (function outline(node) {
         .filter(a => a.name !== "class" || a.value).map(a => `${a.name}=${a.value}`);
     return [`<${node.localName} ${attributes.sort()}>`, ...[...node.childNodes].flatMap(outline)];
 })(document.getElementById("thread"))"""
+_EVERY_RULE = ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]
+_COLOUR_RULES = ["color-contrast", "link-in-text-block"]
+_SCAN = """async ([part, runOnly]) => {
+    for (const each of document.getAnimations()) if (each instanceof CSSTransition) each.finish();
+    const { violations } = await axe.run(part ?? document, { runOnly, resultTypes: ["violations"] });
+    return violations.flatMap(({ id, nodes }) => nodes.map((n) => `${id}: ${n.html} ${n.failureSummary}`));
+}"""
 
 
 async def say(page, text):
@@ -59,3 +67,14 @@ async def assert_a_reload_shows_the_same(page):
     live = await page.evaluate(_OUTLINE)
     await page.reload()
     assert await page.evaluate(_OUTLINE) == live
+
+
+async def assert_accessible(page, part=None):
+    """WCAG 2.2 AA and axe-core's best practices. A theme changes only colours, so the dark needs few rules."""
+    if not await page.evaluate("'axe' in window"):
+        await page.evaluate(Axe().axe_script)
+    for scheme, rules in ("dark", _COLOUR_RULES), ("light", _EVERY_RULE):
+        await page.emulate_media(color_scheme=scheme)
+        violations = await page.evaluate(_SCAN, [part, rules])
+        assert not violations, "\n".join([f"In the {scheme} theme:", *violations])
+    assert await page.evaluate("document.documentElement.scrollWidth <= innerWidth")

@@ -1,15 +1,13 @@
 import pytest
 import pytest_asyncio
-from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
-from tests.browser.actions import say, settled
+from tests.browser.actions import assert_accessible, say, settled
 from tests.support.server import PASSWORD
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
 
 DARK_PAGE, DARK_KEYWORD = "rgb(27, 28, 27)", "rgb(200, 164, 230)"
-RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa", "wcag22aa", "best-practice"]}
 
 
 @pytest_asyncio.fixture(loop_scope="package")
@@ -31,16 +29,6 @@ async def page(browser, server, model):
     yield opened
     await context.close()
     assert problems == []
-
-
-async def assert_accessible(page):
-    """On a phone in the light, and on a desk in the dark."""
-    for width, scheme in ((360, "light"), (1100, "dark")):
-        await page.set_viewport_size({"width": width, "height": 760})
-        await page.emulate_media(color_scheme=scheme)
-        found = await Axe().run(page, options=RULES)
-        assert found.violations_count == 0, found.generate_report()
-        assert await page.evaluate("document.documentElement.scrollWidth") <= width
 
 
 async def go(page, section):

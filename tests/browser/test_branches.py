@@ -1,10 +1,9 @@
 """The bar under a message, and the heading's menu."""
 
 import pytest
-from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
-from tests.browser.actions import answer, assert_a_reload_shows_the_same, say, settled
+from tests.browser.actions import answer, assert_a_reload_shows_the_same, assert_accessible, say, settled
 from tests.support import sockets
 from tests.support.model_server import Finish
 
@@ -53,7 +52,7 @@ async def test_editing_regenerating_and_switching_show_in_every_tab(page, model)
     await expect(page.locator("[name=agent]")).to_have_value("poet")
     await expect(page.locator(".pager")).to_have_text(["2/2", "3/3"])
     await assert_a_reload_shows_the_same(page)
-    assert (await Axe().run(page, "main")).response["violations"] == []
+    await assert_accessible(page, "main")
 
     await button(page, "Previous version").last.press("Enter")
     await shows(page, "Q1", "A1", "Other", "A4")

@@ -6,7 +6,15 @@ import pytest
 import pytest_asyncio
 from playwright.async_api import expect
 
-from tests.browser.actions import answer, ask, assert_a_reload_shows_the_same, completed, members, settled
+from tests.browser.actions import (
+    answer,
+    ask,
+    assert_a_reload_shows_the_same,
+    assert_accessible,
+    completed,
+    members,
+    settled,
+)
 from tests.support.model_server import Call, Gate
 from tests.support.pdfs import pdf
 
@@ -35,6 +43,8 @@ async def collection(browser, session, server):
     tab = await browser.new_page(storage_state=session)
     await tab.goto(server.url)
     await tab.get_by_role("link", name="Documents").click()
+    await tab.wait_for_selector(".start")
+    await assert_accessible(tab)
     await tab.get_by_role("link", name="New collection").click()
     await tab.get_by_label("Name", exact=True).fill("my notes")
     await tab.keyboard.press("Enter")
@@ -59,20 +69,26 @@ async def test_files_are_dropped_refused_by_name_searched_and_deleted_on_a_phone
     )
     await expect(page.locator("[data-state=ready]")).to_have_count(3)
     assert await page.locator("#scroller").evaluate("e => e.scrollWidth <= e.clientWidth")
+    await assert_accessible(page)
 
     await page.get_by_label("Delete torn.pdf").click()
     await page.locator("dialog .danger").click()
     await expect(page.locator("#shelf li")).to_have_count(3)
+    await expect(page.locator("#scroller")).to_be_focused()
     await page.get_by_label("Rename collection").click()
     await page.get_by_label("Name", exact=True).fill("a/b")
     await page.keyboard.press("Enter")
     await expect(page.locator("dialog .error")).to_be_visible()
+    await assert_accessible(page, "#dialog")
     await page.get_by_role("button", name="Cancel").click()
 
     await page.get_by_role("searchbox").fill("garage")
     await page.keyboard.press("Enter")
+    await page.wait_for_selector("#results")
+    await assert_accessible(page, "main")
     await page.get_by_role("link", name="parking.md").click()
     await expect(page.locator(".marked", has_text="garage")).to_be_in_viewport()
+    await assert_accessible(page, "main")
     await page.get_by_label("Show conversations").click()
     await expect(page.locator("#sidebar")).to_be_visible()
 
@@ -89,11 +105,13 @@ async def test_citations_open_their_passage_and_are_the_same_after_a_stop_a_retr
     await expect(answer(page).locator(".citation")).to_have_text(["[1]", "[2]", "[1]", "[2]"])
     await assert_a_reload_shows_the_same(page)
 
+    await assert_accessible(page, "#thread")
     await answer(page).locator(".citation").first.click()
     await expect(page.locator("dialog header")).to_contain_text(re.compile(r"~my-notes/leave.pdf\s+Page 2"))
     await page.keyboard.press("Escape")
     await page.locator(".sources a", has_text="parking.md").click()
     await expect(page.locator("dialog mark", has_text="garage")).to_be_in_viewport()
+    await assert_accessible(page, "#dialog")
     await page.get_by_role("link", name="Open the whole document").click()
     await expect(page.locator(".marked", has_text="garage")).to_be_in_viewport()
 

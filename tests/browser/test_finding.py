@@ -3,10 +3,9 @@
 import re
 
 import pytest
-from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
-from tests.browser.actions import say, settled
+from tests.browser.actions import assert_accessible, say, settled
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
 
@@ -25,9 +24,7 @@ async def test_a_message_is_found_and_opened_by_keyboard(page, model, server):
     await expect(dialog.locator("mark")).to_have_text(["quokka", "Quokkas", "quokka"])
     await expect(links.nth(1)).to_contain_text("<b>hop</b>")
     await expect(dialog.get_by_role("status")).to_have_text("3 results")
-    for scheme in "light", "dark":
-        await page.emulate_media(color_scheme=scheme)
-        assert (await Axe().run(page, "#finder")).response["violations"] == []
+    await assert_accessible(page, "#finder")
     for key in "ArrowDown", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp":
         await page.keyboard.press(key)
     await expect(links.nth(1)).to_be_focused()

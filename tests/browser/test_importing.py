@@ -4,9 +4,9 @@ import json
 import zipfile
 
 import pytest
-from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
+from tests.browser.actions import assert_accessible
 from tests.porting.samples import talk, zipped
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
@@ -29,7 +29,7 @@ async def test_an_export_is_imported_reported_continued_and_exported(page, serve
     finished = "Finished: 1 conversation added, 1 not imported."
     await expect(page.locator("#announcement")).to_contain_text(finished, timeout=60_000)
     await expect(page.get_by_role("listitem")).to_contain_text("<b>Bad</b> mapping")
-    assert (await Axe().run(page)).response["violations"] == []
+    await assert_accessible(page)
 
     async with page.expect_download() as download:
         await page.get_by_role("link", name="ZIP, with attachments").click()

@@ -3,7 +3,14 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.actions import answer, ask, assert_a_reload_shows_the_same, completed, members
+from tests.browser.actions import (
+    answer,
+    ask,
+    assert_a_reload_shows_the_same,
+    assert_accessible,
+    completed,
+    members,
+)
 from tests.support.model_server import Call, Gate, Refuse, Think
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
@@ -57,6 +64,7 @@ async def test_a_team_streams_under_its_calls_and_finishes_after_a_crash(page, m
     await expect(answer(page)).to_have_text("Done.")
     await assert_a_reload_shows_the_same(page)
     await assert_nothing_overflows_on_a_phone(page)
+    await assert_accessible(page, "#thread")
 
 
 async def test_a_council_sits_side_by_side_and_finishes_its_vote_after_a_crash(page, model, server):
@@ -97,3 +105,4 @@ async def test_a_council_sits_side_by_side_and_finishes_its_vote_after_a_crash(p
     await expect(answer(page)).to_have_text("Six sevens are 42.")
     await assert_a_reload_shows_the_same(page)
     await assert_nothing_overflows_on_a_phone(page)
+    await assert_accessible(page, "#thread")

@@ -3,7 +3,7 @@
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.actions import answer, assert_a_reload_shows_the_same, say, settled
+from tests.browser.actions import answer, assert_a_reload_shows_the_same, assert_accessible, say, settled
 from tests.rendering.page import tokens
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
@@ -47,6 +47,7 @@ async def test_code_maths_tables_tasks_and_right_to_left_on_a_phone(page, model)
     assert await page.evaluate("scroller.scrollWidth <= scroller.clientWidth")
     await expect(shown.get_by_role("checkbox", name="Done")).to_be_checked()
     await expect(shown.locator("ol")).to_have_css("direction", "rtl")
+    await assert_accessible(page, "#thread")
     await assert_a_reload_shows_the_same(page)
 
     await page.evaluate("window.pasted = navigator.clipboard.readText.bind(navigator.clipboard); 0")

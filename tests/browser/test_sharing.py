@@ -3,20 +3,12 @@
 import re
 
 import pytest
-from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
-from tests.browser.actions import assert_a_reload_shows_the_same, say, settled
+from tests.browser.actions import assert_a_reload_shows_the_same, assert_accessible, say, settled
 from tests.support.model_server import Call, Think
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
-
-
-async def accessible(page, part=None):
-    for scheme in "light", "dark":
-        await page.emulate_media(color_scheme=scheme)
-        found = (await Axe().run(page, part)).response["violations"]
-        assert [(each["id"], each["nodes"][0]["html"]) for each in found] == []
 
 
 async def test_a_link_is_made_copied_read_continued_and_revoked(page, model, server):
@@ -34,17 +26,17 @@ async def test_a_link_is_made_copied_read_continued_and_revoked(page, model, ser
     await page.keyboard.press("Enter")
     await expect(dialog.get_by_role("button", name="Copied")).to_be_visible()
     address = await page.evaluate("navigator.clipboard.readText()")
-    await accessible(page, "#dialog")
+    await assert_accessible(page, "#dialog")
 
     reader = await page.context.new_page()
     await reader.goto(f"{server.url}/account/links/")
     await expect(reader.get_by_role("link", name=address)).to_be_visible()
-    await accessible(reader)
+    await assert_accessible(reader)
     await reader.goto(address)
     await expect(reader.locator("math")).to_be_visible()
     await expect(reader.locator(".tool-name")).to_have_text("calculate")
     await expect(reader.locator(".thinking")).to_have_count(0)
-    await accessible(reader)
+    await assert_accessible(reader)
     await reader.locator(".copy-code").click()
     assert await reader.evaluate("navigator.clipboard.readText()") == "print(6 * 7)"
     await reader.get_by_role("button", name="Continue as a copy").click()
@@ -77,12 +69,12 @@ async def test_an_answer_is_rated_explained_and_unrated_in_every_tab(page, model
     await down.press("Enter")
     await dialog.get_by_label("Incorrect").check()
     await dialog.get_by_label("Comment").fill("It is <b>Canberra</b>.")
-    await accessible(page, "#dialog")
+    await assert_accessible(page, "#dialog")
     async with page.expect_response("**/feedback/"):
         await dialog.get_by_role("button", name="Save").click()
     await expect(down).to_be_focused()
     await expect(other.get_by_role("button", pressed=True)).to_have_accessible_name("Bad answer")
-    await accessible(page, ".thumbs")
+    await assert_accessible(page, ".thumbs")
     await assert_a_reload_shows_the_same(page)
 
     await explain.click()

@@ -3,6 +3,7 @@
 import { focusComposer } from "./composer.js";
 import { chat, request } from "./socket.js";
 import { OFFLINE, toast } from "./toast.js";
+import { words } from "./words.js";
 
 async function decide(card, verdict) {
   const approved = verdict !== "deny";
@@ -18,7 +19,7 @@ async function decide(card, verdict) {
   });
   card.inert = false;
   if (reply?.type !== "ok") toast(reply?.message ?? OFFLINE);
-  else if (reply.approved !== approved) toast(`That call had already been ${reply.approved ? "approved" : "denied"}.`);
+  else if (reply.approved !== approved) toast(words(reply.approved ? "wasApproved" : "wasDenied"));
 }
 
 /** Other members may have pushed the card out of view, or the reader may have folded its member. */

@@ -3,6 +3,7 @@
 import { csrfToken } from "./csrf.js";
 import { chat, isDeleted } from "./socket.js";
 import { OFFLINE, toast } from "./toast.js";
+import { words } from "./words.js";
 
 // As on the server, which would refuse them only after the wait.
 const MOST = 10;
@@ -23,8 +24,8 @@ export const attached = () => [...chips.keys()].map(({ id, name, size, delivery,
 export const isUploading = () => Boolean(tray.querySelector(".busy"));
 
 export function obstacle() {
-  if (tray.querySelector(".failed")) return "Remove what could not be attached first.";
-  if (chips.size > MOST) return `A message holds up to ${MOST} attachments.`;
+  if (tray.querySelector(".failed")) return words("removeFailed");
+  if (chips.size > MOST) return words("tooMany", { most: MOST });
 }
 
 export function clear() {
@@ -37,13 +38,14 @@ export function restore(items, refusal = "") {
   for (const item of items) {
     if (item.id && attached().some(({ id }) => id === item.id)) continue;
     const lost = !item.id || refusal.includes(item.id);
-    show({ ...item, error: lost && "It is not on the server. Attach it again." });
+    show({ ...item, error: lost && words("lost") });
   }
 }
 
 function sizeOf(bytes) {
-  if (bytes < 1024) return `${bytes} bytes`;
-  return bytes < 2 ** 20 ? `${(bytes / 1024).toFixed(1)} KB` : `${(bytes / 2 ** 20).toFixed(1)} MB`;
+  if (bytes < 1024) return words("bytes", { size: bytes });
+  if (bytes < 2 ** 20) return words("kilobytes", { size: (bytes / 1024).toFixed(1) });
+  return words("megabytes", { size: (bytes / 2 ** 20).toFixed(1) });
 }
 
 export function chipFor({ id, name, size, delivery, error, upload }) {
@@ -52,7 +54,7 @@ export function chipFor({ id, name, size, delivery, error, upload }) {
   chip.classList.add(error ? "failed" : upload ? "busy" : isPicture ? "picture" : "ready");
   chip.title = chip.querySelector("bdi").textContent = name;
   chip.querySelector("small").textContent = error || sizeOf(size);
-  chip.querySelector(".remove").ariaLabel = `Remove ${name}`;
+  chip.querySelector(".remove").ariaLabel = words("remove", { name });
   if (error) chip.role = "alert";
   if (isPicture) chip.firstElementChild.replaceWith(Object.assign(new Image(), { src: `${address(id)}picture/`, alt: name }));
   return chip;
@@ -77,7 +79,7 @@ function remove(item) {
 
 async function putBack(item) {
   const source = item.file ?? (await fetch(address(item.id), { redirect: "error" }).catch(() => null));
-  if (!item.file && !source?.ok) return toast(source ? "That text is no longer on the server." : OFFLINE);
+  if (!item.file && !source?.ok) return toast(source ? words("textLost") : OFFLINE);
   const text = await source.text();
   if (!chips.has(item)) return;
   announce("chat:unpasted", text);
@@ -86,8 +88,8 @@ async function putBack(item) {
 
 function add(file, pasted) {
   const item = { name: file.name, size: file.size, file, pasted };
-  if (attached().length >= MOST) item.error = `A message holds up to ${MOST} attachments.`;
-  else if (file.size > MOST_MB * 2 ** 20) item.error = `The file is larger than ${MOST_MB} MB.`;
+  if (attached().length >= MOST) item.error = words("tooMany", { most: MOST });
+  else if (file.size > MOST_MB * 2 ** 20) item.error = words("tooLarge", { size: MOST_MB });
   else upload(item);
   show(item);
   changed();
@@ -106,7 +108,7 @@ function upload(item) {
     if (request.status === 201) Object.assign(item, JSON.parse(request.responseText));
     else if (request.getResponseHeader("Content-Type")?.startsWith("text/plain")) {
       item.error = request.responseText.replace(`${item.name}: `, "");
-    } else item.error = request.status ? "Reload the page, and attach it again." : "It could not be uploaded.";
+    } else item.error = words(request.status ? "attachAgain" : "notUploaded");
     show(item);
     if (item.error && item.pasted) putBack(item);
     changed();
@@ -128,7 +130,7 @@ picker.form.addEventListener("paste", (event) => {
   // Cells and paragraphs from an office program come with a picture of themselves.
   if (files.length && !(text && types.includes("text/html"))) addAll(files);
   else if (text.trim().length <= LONG_PASTE || chips.size >= MOST) return;
-  else add(new File([text], "Pasted text.txt", { type: "text/plain" }), true);
+  else add(new File([text], `${words("pasted")}.txt`, { type: "text/plain" }), true);
   event.preventDefault();
 });
 

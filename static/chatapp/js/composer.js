@@ -6,6 +6,7 @@ import { post, recall } from "./outbox.js";
 import { toLatest, turnPage } from "./scroll.js";
 import { chat, isDeleted } from "./socket.js";
 import { toast } from "./toast.js";
+import { words } from "./words.js";
 
 // A frame far past the server's limit would drop the socket before it could be refused.
 const MOST_UTF16_UNITS = 2_000_000;
@@ -66,7 +67,7 @@ function send(text, attached = []) {
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   if (isDeleted()) return;
-  if (box.value.length > MOST_UTF16_UNITS) return toast("A message holds up to 1,000,000 characters.");
+  if (box.value.length > MOST_UTF16_UNITS) return toast(words("tooLong"));
   const obstacle = tray.obstacle();
   if (obstacle) toast(obstacle);
   else if (tray.isUploading()) form.classList.add("waiting");

@@ -7,6 +7,8 @@ import "./finding.js";
 import "./sidebar.js";
 import "./toast.js";
 import "./uploader.js";
+import "./focus.js";
+import "./shortcuts.js";
 
 // A collection's name cannot hold a space, and people type one.
 document.addEventListener("input", ({ target, isComposing }) => {

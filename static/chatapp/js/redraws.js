@@ -1,10 +1,9 @@
-// When the server draws something anew, what the reader had opened, folded or typed stays, as does the focus.
+// When the server draws something anew, what the reader had opened, folded or typed stays.
 
 import { chat } from "./socket.js";
 
 // Each element that the reader has changed, with the property that holds the change.
 const changed = new Map();
-let focused;
 
 chat.addEventListener("click", ({ target }) => {
   const summary = target.closest("summary");
@@ -12,8 +11,6 @@ chat.addEventListener("click", ({ target }) => {
 });
 
 chat.addEventListener("input", ({ target }) => target.matches(".approval input") && changed.set(target, "value"));
-
-chat.addEventListener("htmx:wsBeforeMessage", () => (focused = document.activeElement));
 
 chat.addEventListener("htmx:wsAfterMessage", () => {
   for (const [element, property] of changed) {
@@ -24,5 +21,4 @@ chat.addEventListener("htmx:wsAfterMessage", () => {
     successor[property] = element[property];
     changed.set(successor, property);
   }
-  if (focused?.id && !focused.isConnected) document.getElementById(focused.id)?.focus({ preventScroll: true });
 });

@@ -49,7 +49,11 @@ const sizes = new ResizeObserver(() => {
 });
 
 scroller.addEventListener("scroll", notice, { passive: true });
-button.addEventListener("click", toLatest);
+button.addEventListener("click", () => {
+  toLatest();
+  // The button is about to hide, and would take the focus with it.
+  scroller.focus();
+});
 
 // Opening a card is reading, too.
 scroller.addEventListener("click", ({ target }) => {

@@ -1,7 +1,9 @@
 // Telling the user that something was refused.
 
+import { words } from "./words.js";
+
 const SHOWN_MS = 10_000;
-export const OFFLINE = "The server cannot be reached right now.";
+export const OFFLINE = words("offline");
 
 const element = document.getElementById("toast");
 let timer;
@@ -15,7 +17,7 @@ export function toast(message) {
 
 document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
   const isPlain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-  toast(isPlain ? xhr.responseText : "That did not work. Reload the page and try again.");
+  toast(isPlain ? xhr.responseText : words("failed"));
 });
 
 document.addEventListener("htmx:sendError", ({ detail }) => {

@@ -2,6 +2,7 @@
 
 import { csrfToken } from "./csrf.js";
 import { OFFLINE } from "./toast.js";
+import { words } from "./words.js";
 
 const form = document.getElementById("upload");
 const sending = document.getElementById("sending");
@@ -22,7 +23,7 @@ async function add(chosen) {
   for (const [index, { file, folder }] of batch.files.entries()) {
     const path = folder + file.name;
     const show = (part) => {
-      sending.querySelector("span").textContent = `Sending ${index + 1} of ${batch.files.length}: ${path}`;
+      sending.querySelector("span").textContent = words("sending", { number: index + 1, total: batch.files.length, name: path });
       sending.querySelector("progress").value = (index + part) / batch.files.length;
     };
     show(0);
@@ -38,8 +39,8 @@ async function add(chosen) {
 
 function objection(file, path) {
   const most = form.dataset.fileBytes;
-  if (file.size > most) return `The file is larger than ${most / 2 ** 20} MB.`;
-  if (batch.paths.has(path)) return "Another file of this upload has the same path.";
+  if (file.size > most) return words("tooLarge", { size: most / 2 ** 20 });
+  if (batch.paths.has(path)) return words("samePath");
 }
 
 // Resolves with a cause if the server could give no word on this file.
@@ -54,20 +55,20 @@ function send(file, folder, show) {
   xhr.upload.onprogress = ({ loaded, total }) => show(loaded / (total || 1));
   xhr.send(body);
   return new Promise((resolve) => {
-    xhr.onabort = () => resolve("You stopped the upload here.");
-    xhr.onerror = () => resolve(`${OFFLINE} Or the file has moved since you chose it.`);
+    xhr.onabort = () => resolve(words("stopped"));
+    xhr.onerror = () => resolve(`${OFFLINE} ${words("moved")}`);
     xhr.onload = () => {
-      if (xhr.getResponseHeader("HX-Refresh")) return resolve("You are signed out. Reload the page.");
+      if (xhr.getResponseHeader("HX-Refresh")) return resolve(words("signedOut"));
       if (xhr.status === 200) return resolve(notes.insertAdjacentHTML("beforeend", xhr.responseText));
       const isPlain = xhr.getResponseHeader("Content-Type")?.startsWith("text/plain");
-      resolve(isPlain ? xhr.responseText : `The server answered ${xhr.status}. Reload the page and try again.`);
+      resolve(isPlain ? xhr.responseText : words("status", xhr));
     };
   });
 }
 
 // A dropped folder keeps its shape, less what is hidden in it.
 async function* filesIn(entry, folder = "") {
-  const promised = (read) => new Promise(read).catch(() => refuse(folder + entry.name, "It could not be opened."));
+  const promised = (read) => new Promise(read).catch(() => refuse(folder + entry.name, words("unopened")));
   if (entry.isFile) {
     const file = await promised(entry.file.bind(entry));
     if (file) yield { file, folder };

@@ -1,0 +1,58 @@
+"""Gathers the page's strings into a gettext catalogue, and compiles it."""
+
+import ast
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import chdir
+from pathlib import Path
+
+from django.core.management import call_command
+from django.template.loader import get_template
+
+import chatapp
+from chatapp.core.errors import ChatError, Invalid
+
+_PACKAGE = Path(chatapp.__file__).parent
+
+
+def gather(catalogue: Path) -> None:
+    """Writes `LOCALE/LC_MESSAGES/django.po`. The translations that it has are kept."""
+    locale = catalogue.parent.parent.name
+    templates = Path(get_template("base.html").origin.name).parent  # type: ignore[attr-defined]
+    # In a copy: Django writes beside each template, and an installed package may be read-only.
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        shutil.copytree(
+            _PACKAGE, "chatapp", ignore=shutil.ignore_patterns("templates", "locale", "__pycache__")
+        )
+        shutil.copytree(templates, "templates")
+        Path("errors.py").write_text("".join(f"gettext({text!r})\n" for text in _fixed_errors()), "utf-8")
+        written = Path("locale", locale, "LC_MESSAGES", "django.po")
+        written.parent.mkdir(parents=True)
+        if catalogue.exists():
+            shutil.copyfile(catalogue, written)
+        call_command("makemessages", locale=[locale], add_location="file", no_wrap=True, verbosity=0)
+        catalogue.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(written, catalogue)
+
+
+def compile_beside(catalogue: Path) -> str:
+    """Returns gettext's count of what is translated."""
+    command = ["msgfmt", "--check-format", "--statistics", "-o", catalogue.with_suffix(".mo"), catalogue]
+    done = subprocess.run(command, capture_output=True, text=True, check=False)
+    if done.returncode:
+        raise Invalid(done.stderr.strip())
+    return done.stderr.strip()
+
+
+def _fixed_errors() -> Iterator[str]:
+    """The layers below the page raise errors in English. It looks up those that hold no value."""
+    names = {kind.__name__ for kind in (ChatError, *ChatError.__subclasses__())}
+    for source in sorted(_PACKAGE.rglob("*.py")):
+        if source.relative_to(_PACKAGE).parts[0] in ("api", "management"):
+            continue
+        for node in ast.walk(ast.parse(source.read_bytes())):
+            match node:
+                case ast.Call(func=ast.Name(id=name), args=[ast.Constant(value=str(text))]) if name in names:
+                    yield text
