@@ -48,7 +48,13 @@ def translated(message: str) -> str:
 
 @register.filter
 def attachment_kind(kind: str) -> str:
-    return {"image": _("Image"), "text": _("Text")}.get(kind, kind.capitalize())
+    names = {
+        "log": _("Log"),
+        "configuration": _("Configuration"),
+        "stack trace": _("Stack trace"),
+        "error message": _("Error message"),
+    }
+    return names.get(kind, kind)
 
 
 @register.filter

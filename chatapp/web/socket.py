@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
-from contextvars import copy_context
 from typing import Any
 from urllib.parse import urlsplit
 from uuid import UUID
@@ -81,7 +80,7 @@ class PageSocket(Socket):
         try:
             async with aclosing(listing.follow(user.pk, self._subscriptions)) as feed:
                 async for news in feed:
-                    partials = await borrow(shelves.apply, news)
+                    partials = await locale.borrow(shelves.apply, news)
                     async with self._turn:
                         if self._closed:
                             return
@@ -94,7 +93,7 @@ class PageSocket(Socket):
         cursor = after or 0
         try:
             while True:
-                page, seq, redrawn = await borrow(copy_context().run, self._open, conversation_id, cursor)
+                page, seq, redrawn = await locale.borrow(self._open, conversation_id, cursor)
                 if redrawn:
                     yield [redrawn]
                 with suppress(Pruned):

@@ -6,7 +6,7 @@ import json
 import pytest
 from playwright.async_api import expect
 
-from tests.browser.actions import assert_a_reload_shows_the_same, say, settled
+from tests.browser.actions import assert_a_reload_shows_the_same, assert_accessible, say, settled
 from tests.browser.line import swallow_messages
 from tests.support.attachments import png
 from tests.support.model_server import Gate
@@ -59,6 +59,7 @@ async def test_files_come_by_button_drag_and_paste_and_a_bad_one_is_named(page, 
     await expect(page.locator("#tray .failed small")).to_have_text("The file is empty.")
     await say(page, "Compare")
     await expect(page.locator("#toast")).to_contain_text("Remove what could not be attached")
+    await assert_accessible(page, "main")
     await page.get_by_label("Remove empty.txt").click()
 
     await page.reload()
@@ -69,6 +70,7 @@ async def test_files_come_by_button_drag_and_paste_and_a_bad_one_is_named(page, 
     await expect(chips(page, "[data-role=user]")).to_have_text(["a.txt", "<b>.txt", "c.txt"])
     await assert_a_reload_shows_the_same(page)
     await expect(chips(page)).to_have_count(0)
+    await assert_accessible(page, "#thread")
     async with page.expect_download() as download:
         await page.get_by_title("Download a.txt").click()
     assert (await (await download.value).path()).read_text() == "Alpha"

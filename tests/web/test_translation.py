@@ -80,7 +80,6 @@ def test_an_unknown_language_is_refused():
 
 async def test_the_main_pages_and_the_sockets_partials_are_translated(translated, served, api):
     await Agent.objects.aupdate(description="", examples=[], needs_approval=["echo"])
-    await User.objects.aupdate(time_zone="Asia/Tokyo")
     served.reply(Think("א"), "ב", Call("calculate", expression="6*7"))
     served.reply("- [x] ג\n\n```\nד\n```")
     served.reply(Call("echo", value="ה"))
@@ -93,7 +92,7 @@ async def test_the_main_pages_and_the_sockets_partials_are_translated(translated
         live = await html_until(socket, 'class="approval"')
         await other.ok("subscribe", conversation_id=receipt["conversation_id"], after=0)
         assert "⟦" not in await html_until(other, "needs your approval")
-        assert (await socket.request("cancel", run_id=receipt["message_id"]))["message"].startswith("⟦")
+        assert (await socket.request("auth", token="x"))["message"].startswith("⟦")
 
     shelf = await borrow(collections.create, api.user.tenant_id, "7", owner=api.user)
     here = f"/c/{receipt['conversation_id']}/"
@@ -132,7 +131,7 @@ def test_no_template_has_text_of_its_own():
     """Also those that the pages above do not draw."""
     code = re.compile(r"{% blocktranslate.*?endblocktranslate %}|{%.*?%}|{{.*?}}|{#.*?#}", re.DOTALL)
     sources = {path: code.sub(" ", path.read_text("utf-8")) for path in (ROOT / "templates").rglob("*.html")}
-    missed = {path.name: english(html) for path, html in sources.items() if "<" in html or "=" not in html}
+    missed = {path.name: english(re.sub(r'[\w-]+="[^"A-Z]*"', "", html)) for path, html in sources.items()}
     assert {name: words for name, words in missed.items() if words} == {}
 
 
