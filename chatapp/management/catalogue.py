@@ -1,6 +1,6 @@
 """Gathers the page's strings into a gettext catalogue, and compiles it."""
 
-import ast
+import re
 import shutil
 import subprocess
 import tempfile
@@ -15,6 +15,9 @@ import chatapp
 from chatapp.core.errors import ChatError, Invalid
 
 _PACKAGE = Path(chatapp.__file__).parent
+_KINDS = "|".join(kind.__name__ for kind in (ChatError, *ChatError.__subclasses__()))
+_LITERAL = r'"[^"\n]+"'
+_ERROR = re.compile(rf"\b(?:{_KINDS})\(\s*({_LITERAL}|[A-Z_]+)\s*\)")
 
 
 def gather(catalogue: Path) -> None:
@@ -23,11 +26,17 @@ def gather(catalogue: Path) -> None:
     templates = Path(get_template("base.html").origin.name).parent  # type: ignore[attr-defined]
     # In a copy: Django writes beside each template, and an installed package may be read-only.
     with tempfile.TemporaryDirectory() as folder, chdir(folder):
-        shutil.copytree(
-            _PACKAGE, "chatapp", ignore=shutil.ignore_patterns("templates", "locale", "__pycache__")
-        )
         shutil.copytree(templates, "templates")
-        Path("errors.py").write_text("".join(f"gettext({text!r})\n" for text in _fixed_errors()), "utf-8")
+        errors: list[str] = []
+        for path in sorted(_PACKAGE.rglob("*.py")):
+            copy, source = path.relative_to(_PACKAGE), path.read_text("utf-8")
+            if copy.parts[0] in ("api", "management"):
+                continue
+            errors += _fixed_errors(source)
+            if "gettext" in source:
+                copy.parent.mkdir(parents=True, exist_ok=True)
+                copy.write_text(source, "utf-8")
+        Path("errors.py").write_text("".join(f"gettext({literal})\n" for literal in errors), "utf-8")
         written = Path("locale", locale, "LC_MESSAGES", "django.po")
         written.parent.mkdir(parents=True)
         if catalogue.exists():
@@ -46,13 +55,11 @@ def compile_beside(catalogue: Path) -> str:
     return done.stderr.strip()
 
 
-def _fixed_errors() -> Iterator[str]:
+def _fixed_errors(source: str) -> Iterator[str]:
     """The layers below the page raise errors in English. It looks up those that hold no value."""
-    names = {kind.__name__ for kind in (ChatError, *ChatError.__subclasses__())}
-    for source in sorted(_PACKAGE.rglob("*.py")):
-        if source.relative_to(_PACKAGE).parts[0] in ("api", "management"):
-            continue
-        for node in ast.walk(ast.parse(source.read_bytes())):
-            match node:
-                case ast.Call(func=ast.Name(id=name), args=[ast.Constant(value=str(text))]) if name in names:
-                    yield text
+    for found in _ERROR.finditer(source):
+        text = found[1]
+        if constant := re.search(rf"^{re.escape(text)} = ({_LITERAL})$", source, re.MULTILINE):
+            text = constant[1]
+        if text.startswith('"'):
+            yield text

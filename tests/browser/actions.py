@@ -70,7 +70,7 @@ async def assert_a_reload_shows_the_same(page):
 
 
 async def assert_accessible(page, part=None):
-    """WCAG 2.2 AA and axe-core's best practices. A theme changes only colours, so the dark needs few rules."""
+    """WCAG 2.2 AA and axe-core's best practices. The dark theme differs only in its colours."""
     if not await page.evaluate("'axe' in window"):
         await page.evaluate(Axe().axe_script)
     for scheme, rules in ("dark", _COLOUR_RULES), ("light", _EVERY_RULE):

@@ -2,10 +2,9 @@ from uuid import uuid4
 
 import pytest
 import pytest_asyncio
-from axe_playwright_python.async_playwright import Axe
 from playwright.async_api import expect
 
-from tests.browser.actions import ask, choose, say, settled
+from tests.browser.actions import ask, assert_accessible, choose, say, settled
 from tests.support.model_server import Call, Gate
 from tests.support.server import PASSWORD
 
@@ -41,10 +40,6 @@ def row(page, title):
     return page.locator(".listed", has=page.get_by_text(title, exact=True))
 
 
-async def assert_accessible(page):
-    assert (await Axe().run(page, context="#sidebar, #done, #dialog")).response["violations"] == []
-
-
 async def test_the_list_and_the_tabs_title_show_what_runs_waits_and_is_unread(page, model, post):
     model.reply(gate := Gate(), "Done.")
     started = await post("conversations", title="By the API")
@@ -62,7 +57,7 @@ async def test_the_list_and_the_tabs_title_show_what_runs_waits_and_is_unread(pa
     await ask(page, "clerk", "Sums")
     await expect(page).to_have_title("● Approval needed · Sums · chatapp")
     await expect(row(other_tab, "Sums").get_by_label("Waiting for approval")).to_be_visible()
-    await assert_accessible(other_tab)
+    await assert_accessible(other_tab, "#sidebar, #done, #dialog")
     await page.evaluate(SET_HIDDEN, True)
     await page.get_by_role("button", name="Approve", exact=True).click()
     await expect(page).to_have_title("● Answer ready · Sums · chatapp")
@@ -89,7 +84,7 @@ async def test_conversations_are_pinned_filed_archived_and_deleted_in_bulk(page,
     await expect(page.locator("#shelf-pinned .listed")).to_have_text(["Chat 0"])
     await choose(row(page, "Chat 54"), "Select")
     await row(page, "Chat 53").get_by_role("link").click()
-    await assert_accessible(page)
+    await assert_accessible(page, "#sidebar, #done, #dialog")
     await page.get_by_role("button", name="Move to folder").click()
     await page.get_by_role("dialog").get_by_label("New folder").fill("<i>Work</i>")
     await page.keyboard.press("Enter")
@@ -108,7 +103,7 @@ async def test_conversations_are_pinned_filed_archived_and_deleted_in_bulk(page,
     await page.get_by_role("button", name="Delete").click()
     await expect(page.locator("#done")).to_contain_text("2 conversations deleted.")
     await expect(filed).to_have_count(0)
-    await assert_accessible(page)
+    await assert_accessible(page, "#sidebar, #done, #dialog")
     await page.keyboard.press("Enter")  # Undo has the focus.
     await expect(filed).to_have_count(2)
 

@@ -92,12 +92,12 @@ async def test_the_main_pages_and_the_sockets_partials_are_translated(translated
         live = await html_until(socket, 'class="approval"')
         await other.ok("subscribe", conversation_id=receipt["conversation_id"], after=0)
         assert "⟦" not in await html_until(other, "needs your approval")
-        assert (await socket.request("auth", token="x"))["message"].startswith("⟦")
+        assert (await socket.request("cancel", run_id=receipt["message_id"]))["message"].startswith("⟦")
 
     shelf = await borrow(collections.create, api.user.tenant_id, "7", owner=api.user)
     here = f"/c/{receipt['conversation_id']}/"
     paths = ["/", here, f"{here}clear/", f"{here}share/", "/documents/", f"/documents/{shelf.pk}/"]
-    paths += ["/account/", "/account/tokens/", "/account/data/", "/accounts/logout/", "/nowhere/"]
+    paths += ["/account/", "/account/usage/", "/account/data/", "/accounts/logout/", "/nowhere/"]
     paths.append(f"/c/{shelf.pk}/")
     pages = {path: (await borrow(client.get, path, headers=HEBREW)).text for path in paths}
     pages["sign-in"] = (await borrow(Client().get, "/accounts/login/", headers=HEBREW)).text
@@ -105,7 +105,7 @@ async def test_the_main_pages_and_the_sockets_partials_are_translated(translated
     agents = [name async for name in Agent.objects.values_list("name", flat=True)]
     data = english(" ".join(["owner calculate expression echo value", NAME, *agents]))
     missed = {path: english(html) - data for path, html in (pages | {"socket": live}).items()}
-    assert {path: words for path, words in missed.items() if words} == {}
+    assert [f"{path}: {words}" for path, words in missed.items() if words] == []
 
     refusal = await borrow(client.get, f"/api/v1/conversations/{shelf.pk}", headers=HEBREW)
     assert "⟦" not in refusal.json()["error"]["message"]
