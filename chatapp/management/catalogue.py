@@ -43,7 +43,7 @@ def gather(catalogue: Path) -> None:
             shutil.copyfile(catalogue, written)
         call_command("makemessages", locale=[locale], add_location="file", no_wrap=True, verbosity=0)
         catalogue.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copyfile(written, catalogue)
+        catalogue.write_text(_with_every_plural(written.read_text("utf-8")), "utf-8")
 
 
 def compile_beside(catalogue: Path) -> str:
@@ -53,6 +53,13 @@ def compile_beside(catalogue: Path) -> str:
     if done.returncode:
         raise Invalid(done.stderr.strip())
     return done.stderr.strip()
+
+
+def _with_every_plural(entries: str) -> str:
+    """Django leaves room for two forms, however many the language has."""
+    forms = re.search(r"nplurals=(\d+)", entries)
+    blanks = "".join(f'msgstr[{n}] ""\n' for n in range(int(forms[1]) if forms else 2))
+    return re.sub(r'msgstr\[0\] ""\nmsgstr\[1\] ""\n(?=\n|\Z)', blanks, entries)
 
 
 def _fixed_errors(source: str) -> Iterator[str]:

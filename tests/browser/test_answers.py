@@ -53,7 +53,7 @@ async def test_a_turn_watched_from_start_to_end_is_what_a_reload_draws(page, mod
     latch.release()
     await expect(card.get_by_text("done latch")).to_be_visible()
     await card.locator("summary").click()
-    await expect(page.get_by_text("Cut short")).to_be_visible()
+    await expect(page.locator(".note").get_by_text("Cut short")).to_be_visible()
     await settled(page)
     await assert_a_reload_shows_the_same(page)
 

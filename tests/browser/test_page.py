@@ -53,7 +53,7 @@ async def test_new_text_moves_neither_a_reader_above_nor_their_selection(page, m
         "p => getSelection().setBaseAndExtent(p.firstChild, 4, p.firstChild, 8)"
     )
     first.open()
-    await expect(page.get_by_text("Paragraph 59.")).to_have_count(2)
+    await expect(answer(page).get_by_text("Paragraph 59.")).to_have_count(2)
     assert await page.evaluate(f"[{TOP}, getSelection().toString()]") == [300, "open"]
 
     await page.evaluate("getSelection().removeAllRanges()")
