@@ -44,7 +44,6 @@ async def test_an_account_from_its_preferences_to_its_end(page, model):
     await page.get_by_role("link", name="Account", exact=True).click()
     await page.get_by_role("button", name="Asia/Tokyo").wait_for()
     await assert_accessible(page)
-    await page.set_viewport_size({"width": 360, "height": 760})
 
     await page.emulate_media(color_scheme="light")
     await page.get_by_role("button", name="Asia/Tokyo").click()
@@ -59,6 +58,7 @@ async def test_an_account_from_its_preferences_to_its_end(page, model):
     await page.get_by_label("System").check()
     await expect(page.locator("#saved")).to_contain_text("Saved")
 
+    await page.set_viewport_size({"width": 360, "height": 760})
     await go(page, "API tokens")
     await page.get_by_label("Name of a new token").fill("Nightly report")
     await page.keyboard.press("Enter")

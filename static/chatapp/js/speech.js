@@ -8,7 +8,7 @@ const region = document.getElementById("spoken");
 const asked = new Set();
 
 function say(elements, line = document.createElement("p")) {
-  line.append([...elements].map(({ innerText }) => innerText).join("\n"));
+  line.append([...elements].map(({ innerText }) => innerText).join("\n").trim());
   region.append(line);
   // Or whoever reads down the page would meet it again.
   setTimeout(() => line.remove(), KEPT_MS);
