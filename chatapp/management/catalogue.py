@@ -15,7 +15,7 @@ import chatapp
 from chatapp.core.errors import ChatError, Invalid
 
 _PACKAGE = Path(chatapp.__file__).parent
-_KINDS = "|".join(kind.__name__ for kind in (ChatError, *ChatError.__subclasses__()))
+_KINDS = "|".join(["ChatError", *(kind.__name__ for kind in ChatError.__subclasses__())])
 _LITERAL = r'"[^"\n]+"'
 _ERROR = re.compile(rf"\b(?:{_KINDS})\(\s*({_LITERAL}|[A-Z_]+)\s*\)")
 
@@ -48,7 +48,8 @@ def gather(catalogue: Path) -> None:
 
 def compile_beside(catalogue: Path) -> str:
     """Returns gettext's count of what is translated."""
-    command = ["msgfmt", "--check-format", "--statistics", "-o", catalogue.with_suffix(".mo"), catalogue]
+    compiled = catalogue.with_suffix(".mo")
+    command = ["msgfmt", "--check-format", "--statistics", "-o", str(compiled), str(catalogue)]
     done = subprocess.run(command, capture_output=True, text=True, check=False)
     if done.returncode:
         raise Invalid(done.stderr.strip())

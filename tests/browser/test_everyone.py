@@ -53,6 +53,17 @@ async def test_shortcuts_and_where_the_focus_goes(page, model, server):
 
     await press("Control+Shift+S")
     await expect(page.locator("#conversations [aria-current]")).to_be_focused()
+    for key in "Tab", "Enter", "Enter":  # Its menu, then Rename.
+        await press(key)
+    await expect(page.locator("#dialog input:visible")).to_be_focused()
+    await page.keyboard.type("Tales\n")
+    row = page.locator(".listed", has_text="Tales")
+    await expect(row.get_by_role("button")).to_be_focused()
+    for name in "Share", "Bad answer":
+        await (opener := page.get_by_role("button", name=name, exact=True)).press("Enter")
+        await expect(page.locator("#dialog :focus")).to_be_visible()
+        await press("Escape")
+        await expect(opener).to_be_focused()
     await press("Shift+Escape")
     await expect(box).to_be_focused()
     await page.get_by_role("button", name="Keyboard shortcuts").press("Enter")

@@ -55,7 +55,7 @@ export function chipFor({ id, name, size, delivery, error, upload }) {
   chip.title = chip.querySelector("bdi").textContent = name;
   chip.querySelector("small").textContent = error || sizeOf(size);
   chip.querySelector(".remove").ariaLabel = words("remove", { name });
-  if (error) chip.role = "alert";
+  if (error) chip.firstElementChild.role = "alert";
   if (isPicture) chip.firstElementChild.replaceWith(Object.assign(new Image(), { src: `${address(id)}picture/`, alt: name }));
   return chip;
 }

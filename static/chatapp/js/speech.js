@@ -2,7 +2,7 @@
 
 const KEPT_MS = 10_000;
 const SAID = `:scope[data-run-status=completed] > .steps > :is([data-phase=complete], [data-phase=post]) > :last-child,
-:scope > .steps > .note:last-child, :scope > .status > .aside, :scope > .status > .failure p`;
+:scope > * > :is(.note:last-child, .aside), :scope > * > .failure p`;
 
 const region = document.getElementById("spoken");
 const asked = new Set();
