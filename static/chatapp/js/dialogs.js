@@ -4,6 +4,8 @@ const dialog = document.getElementById("dialog");
 
 dialog.addEventListener("htmx:afterSwap", ({ target }) => {
   if (target !== dialog) return;
+  // htmx would wire the form only a moment later, and an Enter before that would load a page.
+  htmx.process(dialog);
   dialog.showModal();
   dialog.querySelector("input")?.select();
 });
