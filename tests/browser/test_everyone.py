@@ -56,6 +56,8 @@ async def test_shortcuts_and_where_the_focus_goes(page, model, server):
     for key in "Tab", "Enter", "Enter":  # Its menu, then Rename.
         await press(key)
     await expect(page.locator("#dialog input:visible")).to_be_focused()
+    opener = page.locator(".listed:has([aria-current]) button")
+    await opener.evaluate("button => button.replaceWith(button.cloneNode(true))")  # As news of it would.
     await page.keyboard.type("Tales\n")
     row = page.locator(".listed", has_text="Tales")
     await expect(row.get_by_role("button")).to_be_focused()

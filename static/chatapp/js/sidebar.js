@@ -39,8 +39,11 @@ list.addEventListener("click", ({ target }) => {
 menu.addEventListener("click", ({ target }) => {
   if (target === menu) return;
   menu.hidePopover();
+  const id = menu.querySelector("input").value;
+  // The row may have been drawn anew while its menu was open.
+  byId(`options-${id}`)?.focus();
   if (!target.closest("#select")) return;
-  const box = byId(`select-${menu.querySelector("input").value}`);
+  const box = byId(`select-${id}`);
   box.checked = true;
   box.focus();
 });
