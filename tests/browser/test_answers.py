@@ -182,9 +182,13 @@ async def test_what_the_reader_opened_stays_open_after_a_reconnect(page, model):
     await say(page, "Go.")
     await expect(answer(page)).to_have_text("One")
     for card in (0, 1, 2, 2):
-        await page.locator("summary").nth(card).click()
+        await page.locator("#thread summary").nth(card).click()
     line.silent = True
     gate.open()
     await line.route.close()
     await settled(page)
-    assert await page.locator("details").evaluate_all("all => all.map(e => e.open)") == [True, True, False]
+    assert await page.locator("#thread details").evaluate_all("all => all.map(e => e.open)") == [
+        True,
+        True,
+        False,
+    ]
