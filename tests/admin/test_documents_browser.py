@@ -1,9 +1,8 @@
 from playwright.async_api import expect
 
 from chatapp.core import limits
-from tests.support.chromium import chromium
+from tests.admin.browsing import console_page
 from tests.support.documents import folder_of
-from tests.support.server import PASSWORD
 
 
 async def test_staff_create_a_collection_upload_files_and_download_one(install, tmp_path):
@@ -12,30 +11,18 @@ async def test_staff_create_a_collection_upload_files_and_download_one(install, 
     )
     with (docs / "huge.txt").open("wb") as huge:
         huge.truncate(limits.UPLOAD_BYTES)
-    with install() as site:
-        site.run("adduser", "chief", "--staff", "--password", PASSWORD)
-        site.start()
-        async with chromium() as browser:
-            page = await browser.new_page()
-            problems = []
-            page.on("pageerror", problems.append)
-            page.on("console", lambda line: line.type == "error" and problems.append(line.text))
+    site = install()
+    async with console_page(site, "--staff", "collection/add/") as page:
+        await page.fill("input[name=name]", "handbook")
+        await page.click("[name=_save]")
+        await page.wait_for_url("**/document/add/*")
 
-            await page.goto(f"{site.url}/admin/chatapp/collection/add/")
-            await page.get_by_label("Name").fill("chief")
-            await page.get_by_label("Password").fill(PASSWORD)
-            await page.get_by_role("button", name="Sign in").click()
-            await page.fill("input[name=name]", "handbook")
-            await page.click("[name=_save]")
-            await page.wait_for_url("**/document/add/*")
-
-            files = page.get_by_label("Files")
-            await files.set_input_files(docs / "huge.txt")
-            await expect(files).to_have_js_property("validationMessage", "huge.txt is larger than 50 MB.")
-            await files.set_input_files([docs / "leave.html", docs / "pay.md"])
-            await page.get_by_role("button", name="Upload").click()
-            await page.get_by_role("link", name="leave.html", exact=True).click()
-            async with page.expect_download() as started:
-                await page.get_by_role("link", name="Download").click()
-            assert (await (await started.value).path()).read_text() == "<p>30 days</p>"
-            assert problems == []
+        files = page.get_by_label("Files")
+        await files.set_input_files(docs / "huge.txt")
+        await expect(files).to_have_js_property("validationMessage", "huge.txt is larger than 50 MB.")
+        await files.set_input_files([docs / "leave.html", docs / "pay.md"])
+        await page.get_by_role("button", name="Upload").click()
+        await page.get_by_role("link", name="leave.html", exact=True).click()
+        async with page.expect_download() as started:
+            await page.get_by_role("link", name="Download").click()
+        assert (await (await started.value).path()).read_text() == "<p>30 days</p>"
