@@ -1,7 +1,7 @@
 """Conversations as one JSON document, in the format that `docs/console.md` describes."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import datetime
 from uuid import UUID
 
@@ -11,7 +11,7 @@ from chatapp.conversations import queries
 from chatapp.core import jsontext
 from chatapp.engine.model import Usage
 from chatapp.events import replay
-from chatapp.events.records import MessageRecord, RunError, RunRecord, SourceRecord, usage_of
+from chatapp.events.records import FeedbackRecord, MessageRecord, RunError, RunRecord, SourceRecord, usage_of
 from chatapp.models import Conversation, Run
 from chatapp.models.transactions import reading
 
@@ -59,6 +59,15 @@ class ExportedApproval:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ExportedRating:
+    message_id: UUID
+    rating: str
+    categories: list[str]
+    comment: str
+    updated_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
 class ExportedConversation:
     id: UUID
     tenant: str
@@ -68,6 +77,8 @@ class ExportedConversation:
     model: str | None
     instructions: str
     archived: bool
+    pinned: bool
+    folder: str | None
     is_eval: bool
     always_approved: list[str]
     created_at: datetime
@@ -81,6 +92,7 @@ class ExportedConversation:
     sources: list[dict[str, object]]
     """With their text."""
     approvals: list[ExportedApproval]
+    ratings: list[ExportedRating]
 
 
 def pieces(conversation_ids: Iterable[UUID]) -> Iterator[str]:
@@ -101,7 +113,7 @@ def pieces(conversation_ids: Iterable[UUID]) -> Iterator[str]:
 def read(conversation_id: UUID) -> ExportedConversation | None:
     """None if it has been deleted since it was chosen."""
     with reading():
-        found = Conversation.objects.select_related("tenant", "user", "agent", "model")
+        found = Conversation.objects.select_related("tenant", "user", "agent", "model", "folder")
         if (conversation := found.filter(pk=conversation_id).first()) is None:
             return None
         settings = queries.settings_of(conversation)
@@ -116,6 +128,8 @@ def read(conversation_id: UUID) -> ExportedConversation | None:
             model=settings.model,
             instructions=settings.instructions,
             archived=settings.archived,
+            pinned=conversation.pinned,
+            folder=conversation.folder.name if conversation.folder else None,
             is_eval=conversation.is_eval,
             always_approved=conversation.always_approved,
             created_at=conversation.created_at,
@@ -146,6 +160,10 @@ def read(conversation_id: UUID) -> ExportedConversation | None:
                     decided_at=approval.decided_at,
                 )
                 for approval in conversation.approvals.order_by("call__seq")
+            ],
+            ratings=[
+                ExportedRating(**asdict(FeedbackRecord.of(row)), updated_at=row.updated_at)
+                for row in conversation.feedback.order_by("message__seq")
             ],
         )
 

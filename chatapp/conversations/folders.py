@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db import IntegrityError
+from django.db import IntegrityError, transaction
 from django.utils.translation import gettext as _
 
 from chatapp.conversations import queries
@@ -34,6 +34,17 @@ def create(user: User, name: str) -> Folder:
         return _named(Folder(user=user), name)
 
 
+def called(user: User, name: str) -> Folder | None:
+    """Inside a write transaction. It is made if need be; None if it cannot be."""
+    if folder := Folder.objects.filter(user=user, name=_tidy(name)).select_for_update().first():
+        return folder
+    try:
+        with transaction.atomic():
+            return create(user, name)
+    except (Invalid, TooLarge):
+        return None
+
+
 def rename(user: User, folder_id: str | UUID, name: str) -> Folder:
     with writing():
         return _named(find(user, folder_id, lock=True), name)
@@ -48,10 +59,14 @@ def delete(user: User, folder_id: str | UUID) -> None:
         lists.note(user.pk)
 
 
+def _tidy(name: str) -> str:
+    return " ".join(clean(name).split())
+
+
 def _named(folder: Folder, name: str) -> Folder:
     if len(name) > Folder.NAME_CHARS:
         raise TooLarge(_("A folder's name holds up to %(most)d characters.") % {"most": Folder.NAME_CHARS})
-    folder.name = " ".join(clean(name).split())
+    folder.name = _tidy(name)
     if not folder.name:
         raise Invalid(_("A name cannot be empty."))
     try:

@@ -23,7 +23,10 @@ def settled(record: Record) -> Record:
 
 
 def branch(record: Record, last: UUID | None = None) -> Record:
-    """The messages that lead to `last`, or else to the head, with their members' work."""
+    """The messages that lead to `last`, or else to the head, with their members' work.
+
+    How the owner filed and rated the conversation stays behind.
+    """
     top = {m.id: m for m in record.messages if m.parent_message_id is None}
     if last and last not in top:
         raise NotFound(_("message: there is no such message in this conversation."))
@@ -46,6 +49,10 @@ def branch(record: Record, last: UUID | None = None) -> Record:
     session_ids = {session.id for session in sessions}
     attached = {attachment.id for message in messages for attachment in message.attachments}
     return record.but(
+        archived=False,
+        pinned=False,
+        folder=None,
+        ratings=(),
         head_id=head_id,
         messages=tuple(messages),
         runs=tuple(run if run.session_id in session_ids else run.but(session_id=None) for run in runs),

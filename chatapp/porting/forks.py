@@ -30,7 +30,7 @@ def fork(user: User, conversation_id: str | UUID, message_id: str | UUID | None 
         uploads.check_room(user, sum(attachment.size for attachment in record.attachments))
     now, title = timezone.now(), shorten(record.title, limits.TITLE_CHARS - 20)
     title = _("%(title)s (fork)") % {"title": title} if title else ""
-    record = record.but(title=title, archived=False, created_at=now, updated_at=now)
+    record = record.but(title=title, created_at=now, updated_at=now)
     with writer.drafted(user, record, partial(copy_attachment, original.id)) as draft:
         _link_sources(draft, original.id)
         with writing():

@@ -10,10 +10,12 @@ from uuid import UUID
 
 from pydantic import AfterValidator, AwareDatetime, BaseModel, ConfigDict, Field
 
+from chatapp.conversations.feedback import COMMENT_CHARS
 from chatapp.core import limits
 from chatapp.core.errors import ErrorCode
 from chatapp.engine import messages
 from chatapp.events.records import Role, RunStatus
+from chatapp.models import Feedback, Folder
 
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9000, 1, 1, tzinfo=UTC)
 
@@ -126,6 +128,14 @@ class Source(Part):
     text: str = ""
 
 
+class Rating(Part):
+    message_id: UUID
+    rating: Feedback.Rating
+    categories: list[Feedback.Category] = []
+    comment: Annotated[str, Field(max_length=COMMENT_CHARS)] = ""
+    updated_at: Time
+
+
 class Record(Part):
     id: UUID
     title: Annotated[str, Field(max_length=limits.TITLE_CHARS)] = ""
@@ -133,6 +143,8 @@ class Record(Part):
     model: Name | None = None
     instructions: Annotated[str, Field(max_length=limits.INSTRUCTIONS_CHARS)] = ""
     archived: bool = False
+    pinned: bool = False
+    folder: Annotated[str, Field(max_length=Folder.NAME_CHARS)] | None = None
     is_eval: bool = False
     created_at: Time
     updated_at: Time
@@ -143,6 +155,7 @@ class Record(Part):
     sessions: tuple[Session, ...] = ()
     runs: tuple[Run, ...] = ()
     sources: tuple[Source, ...] = ()
+    ratings: tuple[Rating, ...] = ()
 
     @property
     def attachments(self) -> list[Attachment]:

@@ -18,7 +18,7 @@ class Loss(TextChoices):
     CITATIONS = "citations", _("Citations")
     SHORTENED = "shortened", _("The ends of very long texts")
     SETTINGS = "settings", _("Agents, models and instructions that cannot be chosen here")
-    FILING = "filing", _("Pins, folders and tags")
+    FILING = "filing", _("Folders and tags")
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from chatapp import models
 from chatapp.core import jsontext
 from chatapp.engine.citations import Passage
 from chatapp.events.records import AttachmentRecord, SourceRecord
-from chatapp.porting.record import Message, Record, Run, Session, Source
+from chatapp.porting.record import Message, Rating, Record, Run, Session, Source
 
 
 @dataclass
@@ -22,6 +22,7 @@ class Rows:
     sessions: list[models.Session] = field(default_factory=list)
     sources: list[models.Source] = field(default_factory=list)
     attachments: list[models.Attachment] = field(default_factory=list)
+    ratings: list[models.Feedback] = field(default_factory=list)
     seq: int = 0
     """Past all of theirs."""
 
@@ -63,6 +64,7 @@ def of(
             run.finished_seq = row.seq
     rows.runs += [_placed(run, next(seqs)) for run in unplaced]
     rows.sessions += [_session(each, conversation, next(seqs), agents) for each in sessions]
+    rows.ratings = [_rating(each, conversation) for each in record.ratings if each.message_id not in present]
     rows.seq = next(seqs)
     return rows
 
@@ -147,6 +149,12 @@ def _session(
     fields = session.model_dump(exclude={"agent"})
     agent_id = agents.get(session.agent or "")
     return models.Session(**fields, conversation_id=conversation.id, seq=seq, agent_id=agent_id)
+
+
+def _rating(rating: Rating, conversation: models.Conversation) -> models.Feedback:
+    categories = " ".join(name for name in models.Feedback.Category.values if name in rating.categories)
+    fields = rating.model_dump(exclude={"categories"})
+    return models.Feedback(**fields, conversation_id=conversation.id, categories=categories)
 
 
 def _source(source: Source, conversation: models.Conversation) -> models.Source:

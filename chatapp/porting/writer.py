@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from chatapp import models
 from chatapp.agents import queries as agents
-from chatapp.conversations import actions, sessions
+from chatapp.conversations import actions, folders, sessions
 from chatapp.conversations.actions import Changes
 from chatapp.core.errors import ChatError, Unavailable
 from chatapp.events import lists, log
@@ -34,6 +34,7 @@ class Draft:
     rows: rows.Rows
     changes: dict[str, object]
     losses: Counter[Loss] = field(default_factory=Counter)
+    folder: str | None = None
 
     def commit(self) -> None:
         """Inside a write transaction."""
@@ -41,6 +42,9 @@ class Draft:
         is_new = conversation._state.adding
         if is_new:
             vars(conversation).update(self.changes)
+            if self.folder:
+                conversation.folder = folders.called(conversation.user, self.folder)
+                self.losses[Loss.FILING] += conversation.folder is None
             conversation.save(force_insert=True)
         else:
             locked = log.lock(conversation.id)
@@ -90,7 +94,7 @@ def drafted(user: User, record: Record, supply: Supply, into: Conversation | Non
             changes |= {"head_id": own.head_id, "updated_at": max(own.updated_at, conversation.updated_at)}
         if leads and into:
             changes["branched_seq"] = new.seq
-        yield Draft(conversation, new, changes, losses)
+        yield Draft(conversation, new, changes, losses, record.folder)
 
 
 def _conversation(user: User, record: Record, losses: Counter[Loss]) -> Conversation:
@@ -100,6 +104,7 @@ def _conversation(user: User, record: Record, losses: Counter[Loss]) -> Conversa
         user=user,
         agent=agents.find(user, None),
         archived=record.archived,
+        pinned=record.pinned,
         is_eval=record.is_eval,
         created_at=record.created_at,
         updated_at=record.updated_at,

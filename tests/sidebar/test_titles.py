@@ -11,6 +11,7 @@ from chatapp.models import Conversation
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import model as builtin
 from chatapp.runs import titling
+from tests.porting.samples import imported, talk
 from tests.support.model_server import Finish, Gate, Refuse, Think
 
 
@@ -71,6 +72,19 @@ async def test_the_first_words_stay_when_the_model_fails(served, socket, settled
     await asyncio.wait_for(settled.wait(), 30)
     stored = await borrow(Conversation.objects.get)
     assert (stored.title, stored.title_is_provisional, len(served.requests)) == ("First words", False, 2)
+
+
+async def test_an_import_and_its_fork_keep_their_titles(served, socket, api):
+    await borrow(imported, api.user, [talk("Brought")])
+    id = str((await borrow(Conversation.objects.get)).pk)
+    fork = (await api.acall("POST", f"conversations/{id}/fork", {})).json()["id"]
+    for each in (id, fork):
+        await socket.ask("More", conversation_id=each)
+    stored = await borrow(
+        list, Conversation.objects.values_list("title", "title_is_provisional", "title_due")
+    )
+    assert sorted(stored) == [("Brought", False, False), ("Brought (fork)", False, False)]
+    assert len(served.requests) == 2
 
 
 @pytest.mark.parametrize("own", ["Mine", "First words"])

@@ -82,7 +82,6 @@ def read(value: dict[str, Any], losses: Counter[Loss]) -> Record | None:
             call.result = f"{call.result}\n\n{text}" if call.result else text
         else:
             losses[Loss.HIDDEN] += 1
-    losses[Loss.FILING] += given.is_starred
     outline = Outline(
         PRODUCT,
         given.conversation_id or given.id,
@@ -92,6 +91,7 @@ def read(value: dict[str, Any], losses: Counter[Loss]) -> Record | None:
         list(nodes.values()),
         given.current_node,
         given.is_archived,
+        pinned=given.is_starred,
     )
     return weaving.record_of(outline, losses)
 

@@ -78,9 +78,17 @@ def read(value: dict[str, Any], losses: Counter[Loss]) -> Record | None:
         lost = len(message.attachments) - len(kept) + sum(f.file_name not in names for f in message.files)
         losses[Loss.ATTACHMENTS] += lost
         node.lost_parts = lost > 0
-    losses[Loss.FILING] += given.is_starred
     current = given.current_leaf_message_uuid or (nodes[-1].key if nodes else None)
-    outline = Outline(PRODUCT, given.uuid, given.name, given.created_at, given.updated_at, nodes, current)
+    outline = Outline(
+        PRODUCT,
+        given.uuid,
+        given.name,
+        given.created_at,
+        given.updated_at,
+        nodes,
+        current,
+        pinned=given.is_starred,
+    )
     return weaving.record_of(outline, losses)
 
 

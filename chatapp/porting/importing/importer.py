@@ -82,9 +82,9 @@ class Importer:
             after = self.report.model_copy()
             after.added, after.updated = after.added + (not known), after.updated + bool(known)
             after.messages += sum(row.role != "tool" for row in draft.rows.messages)
-            after.lose(losses + draft.losses)
             with paced():
                 draft.commit()
+                after.lose(losses + draft.losses)
                 self._remember(draft.conversation, record, new=not known)
                 self._note(after, True)
         self.report = after

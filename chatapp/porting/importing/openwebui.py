@@ -98,7 +98,7 @@ def recognises(value: dict[str, Any]) -> bool:
 def read(value: dict[str, Any], losses: Counter[Loss]) -> Record | None:
     wrapper, chat = _Wrapper.model_validate(value), _Chat.model_validate(value.get("chat", value))
     messages = chat.history.messages or _in_a_row(chat.messages)
-    losses[Loss.FILING] += bool(wrapper.pinned or wrapper.folder_id or wrapper.meta.get("tags") or chat.tags)
+    losses[Loss.FILING] += bool(wrapper.folder_id or wrapper.meta.get("tags") or chat.tags)
     outline = Outline(
         PRODUCT,
         wrapper.id or chat.id,
@@ -109,6 +109,7 @@ def read(value: dict[str, Any], losses: Counter[Loss]) -> Record | None:
         chat.history.current,
         wrapper.archived,
         words(chat.params.get("system")),
+        wrapper.pinned,
     )
     return weaving.record_of(outline, losses)
 

@@ -95,6 +95,7 @@ class Outline:
     current: str | None
     archived: bool = False
     instructions: str = ""
+    pinned: bool = False
 
 
 def arguments(given: object) -> dict[str, Any]:

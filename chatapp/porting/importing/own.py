@@ -91,3 +91,8 @@ def _of_the_rest(record: Record) -> Iterator[Check]:
         sessions.add(session.id)
     for position, source in enumerate(record.sources):
         yield source.question_id in messages, f"sources.{position}.question_id"
+    unrated = {m.id for m in record.messages if m.role == "assistant" and not m.parent_message_id}
+    for position, rating in enumerate(record.ratings):
+        yield rating.message_id in unrated, f"ratings.{position}.message_id"
+        yield rating.rating == "down" or not rating.categories, f"ratings.{position}.categories"
+        unrated.remove(rating.message_id)

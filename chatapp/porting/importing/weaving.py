@@ -68,6 +68,7 @@ class _Weaver:
             or shorten(self._messages[0]["content"], _FIRST_WORDS),
             "instructions": self._within(outline.instructions, limits.INSTRUCTIONS_CHARS),
             "archived": outline.archived,
+            "pinned": outline.pinned,
             "created_at": began,
             "updated_at": outline.updated_at or max(times, default=began),
             "head_id": head["id"],
