@@ -83,10 +83,8 @@ def history():
     def record(title, days, filed):
         time = (datetime.now(UTC) - timedelta(days=days)).isoformat()
         question = {"id": str(uuid4()), "role": "user", "content": title, "created_at": time}
-        times = {"created_at": time, "updated_at": time}
-        return {"id": str(uuid4()), "title": title, "head_id": question["id"], "messages": [question]} | (
-            times | filed
-        )
+        about = {"id": str(uuid4()), "title": title, "created_at": time, "updated_at": time}
+        return about | filed | {"head_id": question["id"], "messages": [question]}
 
     records = [record(*each) for each in EARLIER]
     return json.dumps({"format": "chatapp.conversations", "version": 1, "conversations": records})
@@ -97,7 +95,11 @@ async def save(page, name):
     await page.mouse.move(0, 0)
     picture = Image.open(io.BytesIO(await page.screenshot(animations="disabled"))).convert("RGB")
     path = ROOT / "docs" / name
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE).save(path, optimize=True)
+    # The commonest colours stay exact, or the backgrounds would be tinted.
+    common = sorted(picture.getcolors(2**24), reverse=True)[:64]
+    others = picture.quantize(192, Image.Quantize.MAXCOVERAGE).getpalette()
+    (palette := Image.new("P", (1, 1))).putpalette([part for _, colour in common for part in colour] + others)
+    picture.quantize(palette=palette, dither=Image.Dither.NONE).save(path, optimize=True)
     print(f"{path.relative_to(ROOT)}: {path.stat().st_size:,} bytes")
 
 
@@ -116,7 +118,7 @@ async def take(url):
         await save(phone, "screenshot-phone.png")
 
         session = await phone.context.storage_state()
-        desk = await browser.new_page(viewport={"width": 1200, "height": 750}, storage_state=session)
+        desk = await browser.new_page(viewport={"width": 1200, "height": 830}, storage_state=session)
         await desk.goto(url)
         await ask(desk, "council", PRICES)
         await completed(desk)
@@ -128,7 +130,10 @@ def main():
     expect.set_options(timeout=30_000)
     model = ScriptedModel()
     model.respond = scripted()
-    with tempfile.TemporaryDirectory() as name, Installation(Path(name) / "data", model) as server:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Installation(Path(name) / "data", model, CHATAPP_MODEL="a scripted model") as server,
+    ):
         agents, chats = Path(name) / "agents.yaml", Path(name) / "chats.json"
         agents.write_text(AGENTS)
         chats.write_text(history())

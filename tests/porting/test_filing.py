@@ -1,4 +1,4 @@
-"""Pins, folders and ratings travel in an export, and in nothing else. A deleted conversation is in neither."""
+"""Pins, folders and ratings travel in an export and in nothing else. What is deleted travels nowhere."""
 
 import json
 
