@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.urls import path
+from django.urls import path, reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 from django_htmx.http import HttpResponseClientRedirect
@@ -62,9 +62,13 @@ def change(request: Visit) -> HttpResponse:
             folder = str(folders.create(request.user, name).id)
         count = tidying.apply(request.user, action, ids, folder)
     done = {"action": action, "ids": ids, "count": count, "minutes": tidying.UNDO.seconds // 60}
-    if action == "delete" and any(id in (request.htmx.current_url or "") for id in ids):
-        request.session[_NOTICE] = done
+    if action == "delete" and (shown := [id for id in ids if id in (request.htmx.current_url or "")]):
+        request.session[_NOTICE] = done | {"was_open": shown[0]}
         return HttpResponseClientRedirect("/")
+    if action == "restore" and (reopen := request.POST.get("reopen")):
+        return HttpResponseClientRedirect(
+            reverse("conversation", args=[queries.find(request.user, reopen).id])
+        )
     return _changed(render(request, "sidebar/notice.html", {"done": done}))
 
 

@@ -128,11 +128,11 @@ async def take(url):
 
 def main():
     expect.set_options(timeout=30_000)
-    model = ScriptedModel()
+    model, named = ScriptedModel(), {"CHATAPP_MODEL": "a scripted model"}
     model.respond = scripted()
     with (
         tempfile.TemporaryDirectory() as name,
-        Installation(Path(name) / "data", model, CHATAPP_MODEL="a scripted model") as server,
+        Installation(Path(name) / "data", model, **named) as server,
     ):
         agents, chats = Path(name) / "agents.yaml", Path(name) / "chats.json"
         agents.write_text(AGENTS)

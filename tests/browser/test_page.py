@@ -103,6 +103,7 @@ async def test_rename_clear_and_delete_show_in_another_tab_too(page, server):
     await expect(listed.get_by_role("button", name="Options")).to_be_focused()
     await expect(other_tab).to_have_title("<b>Plans</b> · chatapp")
 
+    await page.get_by_role("button", name="Conversation menu").click()
     await page.get_by_role("button", name="Clear history").click()
     await page.get_by_role("button", name="Clear", exact=True).click()
     await expect(other_tab.get_by_text("History cleared")).to_be_visible()
@@ -160,6 +161,7 @@ async def test_a_dialog_works_after_signing_in_again_in_another_tab(page, server
     await other_tab.keyboard.press("Enter")
     await other_tab.wait_for_selector("textarea")
 
+    await page.get_by_role("button", name="Conversation menu").click()
     await page.get_by_role("button", name="Clear history").click()
     await page.get_by_role("button", name="Clear", exact=True).click()
     await expect(page.get_by_text("History cleared")).to_be_visible()

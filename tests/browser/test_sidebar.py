@@ -111,3 +111,33 @@ async def test_conversations_are_pinned_filed_archived_and_deleted_in_bulk(page,
     await page.get_by_role("button", name="Edit the folder").click()
     await page.get_by_role("button", name="Delete this folder").click()
     await expect(page.locator("#shelf-recent .listed").first).to_have_text("Chat 54")
+
+
+async def test_the_open_conversation_is_tidied_from_its_own_menu_and_an_undo_reopens_it(page, server, post):
+    async def pick(option):
+        await page.get_by_role("button", name="Conversation menu").click()
+        await page.locator("#heading-menu").get_by_role("button", name=option, exact=True).click()
+
+    invitation = page.get_by_role("link", name="Import from ChatGPT")
+    await expect(invitation).to_be_visible()
+    address = f"{server.url}/c/{(await post('conversations', title='Old'))['id']}/"
+    await page.goto(address)
+    await expect(invitation).to_be_hidden()
+
+    await pick("Rename")
+    await page.get_by_role("dialog").get_by_label("Name").fill("New")
+    await page.keyboard.press("Enter")
+    await expect(page).to_have_title("New · chatapp")
+    await pick("Archive")
+    await expect(page.locator("#heading-menu [value=unarchive]")).to_be_attached()
+    await pick("Unarchive")
+    await expect(row(page, "New")).to_be_visible()
+    await pick("Move to folder")
+    await page.get_by_role("dialog").get_by_label("New folder").fill("Work")
+    await page.keyboard.press("Enter")
+    await expect(page.locator("#done")).to_contain_text("Conversation moved.")
+
+    await pick("Delete")
+    await expect(page).to_have_url(f"{server.url}/")
+    await page.get_by_role("button", name="Undo").click()
+    await expect(page).to_have_url(address)

@@ -63,7 +63,7 @@ async def test_text_typed_into_a_conversation_deleted_elsewhere_moves_to_a_new_c
     await choose(listed, "Delete")
 
     await expect(page.get_by_text("has been deleted")).to_be_visible()
-    for name in ("Retry", "Clear history"):
+    for name in ("Retry", "Conversation menu"):
         await expect(page.get_by_role("button", name=name)).to_have_count(0)
     await page.keyboard.type(", and more.")
     await page.keyboard.press("Enter")
