@@ -1,13 +1,16 @@
-"""Asking someone who is already signed in for their password."""
+"""Asking someone who is already signed in for their password, and changing it."""
 
 from allauth.core import ratelimit
-from django.contrib.auth.hashers import check_password
+from django.contrib.auth.hashers import check_password, make_password
+from django.contrib.auth.password_validation import validate_password
+from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
-from chatapp.core.errors import Forbidden, RateLimited
+from chatapp.accounts.users import PASSWORD_CHARS
+from chatapp.core.errors import Forbidden, Invalid, RateLimited, TooLarge
 from chatapp.models import User
-from chatapp.models.transactions import disconnected
+from chatapp.models.transactions import disconnected, writing
 
 
 def count_attempt(request: HttpRequest, user: User) -> None:
@@ -25,3 +28,18 @@ def confirm(request: HttpRequest, user: User, password: str) -> None:
         matches = check_password(password, user.password)
     if not matches:
         raise Forbidden(_("The password is not correct."))
+
+
+def change(request: HttpRequest, user: User, current: str, new: str) -> None:
+    """Every session keeps the old hash, and so ends."""
+    confirm(request, user, current)
+    if len(new) > PASSWORD_CHARS:
+        raise TooLarge(f"new_password: holds up to {PASSWORD_CHARS:,} characters.")
+    try:
+        validate_password(new, user)
+    except ValidationError as error:
+        raise Invalid(f"new_password: {' '.join(error.messages)}") from None
+    with disconnected():
+        hashed = make_password(new)
+    with writing():
+        User.objects.filter(pk=user.pk).update(password=hashed)

@@ -30,6 +30,11 @@ class Confirmation(Request):
     password: Annotated[str, Field(repr=False)] = ""
 
 
+class PasswordChange(Request):
+    password: Annotated[str, Field(repr=False)]
+    new_password: Annotated[str, Field(repr=False)]
+
+
 _UNCONFIRMED = Confirmation()
 
 
@@ -42,6 +47,12 @@ def get_account(request: Call) -> HttpResponse:
 def update_account(request: Call, body: Preferences) -> HttpResponse:
     preferences.update(request.auth, **dict(body))
     return success(_account(request.auth))
+
+
+@router.post("/account/password")
+def change_password(request: Call, body: PasswordChange) -> HttpResponse:
+    passwords.change(request, request.auth, body.password, body.new_password)
+    return HttpResponse(status=204)
 
 
 @router.post("/account/delete")

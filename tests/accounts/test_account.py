@@ -150,3 +150,15 @@ def test_a_stranger_gets_the_manifest_and_icons_of_the_stated_sizes(client, db):
         assert client.get(folder + icon["src"])["Content-Type"] == "image/png"
         with Image.open(ROOT / folder[1:] / icon["src"]) as picture:
             assert icon["sizes"] == f"{picture.width}x{picture.height}"
+
+
+def test_the_api_changes_a_password_only_for_one_who_knows_it(visitor, api):
+    def change(current, new):
+        return api.call("POST", "account/password", {"password": current, "new_password": new}).status_code
+
+    tries = [("wrong", "another good one"), (PASSWORD, "password"), (PASSWORD, "x" * 1001)]
+    assert [change(*each) for each in tries] == [403, 422, 413]
+    assert visitor.get("/account/").status_code == 200
+    assert change(PASSWORD, "another good one") == 204
+    assert User.objects.get().check_password("another good one")
+    assert (visitor.get("/account/").status_code, api.call("GET", "account").status_code) == (302, 200)

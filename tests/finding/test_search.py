@@ -69,6 +69,11 @@ def test_a_snippet_shows_where_the_words_meet():
     assert len(snippet) < snippets.CHARS + 20
 
 
+def test_a_snippet_reads_without_the_marks_of_tables_lists_and_quotes():
+    text = "| otter | 2 |\n|---|--:|\n\n- [x] fed\n  * dry\n> so\n\nls | wc - 1"
+    assert shown(snippets.of(text, words.wanted_by("otter"))) == "[otter] · 2 fed dry so ls | wc - 1"
+
+
 def test_titles_come_first_then_the_newest_and_pages_lose_nothing(api, chat):
     titled = [chat(title=f"Otters {number}", archived=True) for number in range(3)]
     said = list(chat(*["otter"] * 5).messages.order_by("-seq"))

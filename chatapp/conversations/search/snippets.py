@@ -16,7 +16,10 @@ _ENOUGH_MARKS = 50
 
 _LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}\p{{Default_Ignorable_Code_Point}}]--{terms.UNSPACED}]"
 _UNIT = regex.compile(rf"({terms.UNSPACED})|(?<!{_LETTER}){_LETTER}+|\p{{So}}", regex.V1)
-_MARKUP = regex.compile(r"\B\*\*|\*\*\B|\B`+|`+\B|^#{1,6} |^[-|: ]{3,}+$", regex.MULTILINE)
+_MARKUP = regex.compile(
+    r"\B\*\*|\*\*\B|\B`+|`+\B|^#{1,6} |^[-|: ]{3,}+$|^ *+[-*] (?:\[[ xX]\] )?|^> ", regex.MULTILINE
+)
+_TABLE_ROW = regex.compile(r"^\|(.*)\|$", regex.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,8 @@ class _Mark:
 
 
 def of(text: str, wanted: Wanted) -> list[Part]:
-    text = " ".join(_MARKUP.sub("", text).split())
+    text = _TABLE_ROW.sub(lambda row: row[1].replace("|", " · "), _MARKUP.sub("", text))
+    text = " ".join(text.split())
     marker = _Marker(wanted)
     start = _best_start(text, marker) if len(text) > CHARS else 0
     end = min(start + CHARS, len(text))
