@@ -192,6 +192,7 @@ class LivePage:
         conversation = {
             "id": self._snapshot.id,
             "title": about.title,
+            "archived": about.archived,
             "always_approved": about.always_approved,
         }
         yield swaps.fill("heading", self._render("heading", conversation=conversation))
