@@ -96,10 +96,12 @@ async def save(page, name):
     picture = Image.open(io.BytesIO(await page.screenshot(animations="disabled"))).convert("RGB")
     path = ROOT / "docs" / name
     # The commonest colours stay exact, or the backgrounds would be tinted.
-    common = sorted(picture.getcolors(2**24), reverse=True)[:64]
-    others = picture.quantize(192, Image.Quantize.MAXCOVERAGE).getpalette()
-    (palette := Image.new("P", (1, 1))).putpalette([part for _, colour in common for part in colour] + others)
-    picture.quantize(palette=palette, dither=Image.Dither.NONE).save(path, optimize=True)
+    common = [bytes(colour) for _, colour in sorted(picture.getcolors(2**24), reverse=True)[:64]]
+    small, pixels = picture.quantize(192, Image.Quantize.MAXCOVERAGE), picture.tobytes()
+    exact = {colour: 192 + place for place, colour in enumerate(common)}
+    small.putdata([exact.get(pixels[3 * at : 3 * at + 3], near) for at, near in enumerate(small.tobytes())])
+    small.putpalette(bytes(small.getpalette()).ljust(3 * 192, b"\0") + b"".join(common))
+    small.save(path, optimize=True)
     print(f"{path.relative_to(ROOT)}: {path.stat().st_size:,} bytes")
 
 
