@@ -46,6 +46,8 @@ async def test_each_tab_keeps_its_own_draft_and_a_closed_tab_leaves_its_own_behi
     await other_tab.press("textarea", "Enter")
     await settled(other_tab)
     await page.goto("about:blank")
+    # The page that was left writes its draft in a process of its own, which may lag.
+    await other_tab.wait_for_function("() => Object.values(localStorage).join().includes('The first tab')")
     await expect((await tab_at(page, server.url)).locator("textarea")).to_have_value("The first tab's")
 
 
