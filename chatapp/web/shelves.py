@@ -106,4 +106,4 @@ def _label(day: date, today: date) -> str:
             return _("Yesterday")
         case 2 | 3 | 4 | 5 | 6:
             return date_format(day, "l")
-    return date_format(day, "MONTH_DAY_FORMAT" if day.year == today.year else "DATE_FORMAT")
+    return date_format(day, "j F" if day.year == today.year else "j F Y")

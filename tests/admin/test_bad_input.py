@@ -33,13 +33,14 @@ def test_every_field_refuses_nul_and_excess(root, registered):
 @every_model
 def test_no_address_crashes_a_list(root, outsider, registered):
     ask(outsider, "Hello")
-    filters = root.get(url(registered)).context["cl"].filter_specs
+    listing = root.get(url(registered)).context
+    filters, has_actions = listing["cl"].filter_specs, listing["action_form"] is not None
     names = ["q", "p", "o", "id__in", *(name for spec in filters for name in spec.expected_parameters())]
     for value in ["a\0b", HUGE]:
         for name in names:
             assert root.get(url(registered), {name: value}).status_code < 500
         selection = {"action": "delete_selected", "_selected_action": value}
-        assert root.post(url(registered), selection).status_code == 400
+        assert root.post(url(registered), selection).status_code == (400 if has_actions else 200)
         for page in ["change", "history", "delete"]:
             assert root.get(url(registered(pk=value), page)).status_code in (302, 404)
 

@@ -147,7 +147,7 @@ def test_days_are_the_users_and_each_has_one_heading_across_pages(api, client, z
     client.force_login(api.user)
     html = client.get("/").text
     html += client.get(re.search(r'"(/sidebar/shelves/recent/.+?)"', html)[1], headers=HTMX).text
-    assert re.findall(r"<h2>(March .+?)</h2>", html) == ["March 5, 2024", "March 4, 2024"][:days]
+    assert re.findall(r"<h2>(. March .+?)</h2>", html) == ["5 March 2024", "4 March 2024"][:days]
     assert html.count('class="listed"') == queries.PAGE + 10
 
 
