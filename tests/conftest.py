@@ -1,5 +1,7 @@
 """Fixtures for every test. With TEST_DATABASE=postgresql, those that use a database run on PostgreSQL."""
 
+import re
+
 import hypothesis
 import pytest
 from django.conf import settings as django_settings
@@ -19,6 +21,9 @@ from tests.support.server import PASSWORD, Installation
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 
+STARTS_A_PROGRAM = {"install", "browser"}
+STARTS_PROGRAMS = re.compile(r"browser|test_daphne|test_wheel|test_real_|_real_smollm2|test_documentation")
+
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
@@ -27,6 +32,8 @@ def pytest_collection_modifyitems(items):
             "django_db"
         ):
             item.add_marker("database")
+        if STARTS_A_PROGRAM & set(item.fixturenames) or STARTS_PROGRAMS.search(item.nodeid):
+            item.add_marker("slow")
 
 
 @pytest.fixture(scope="session")

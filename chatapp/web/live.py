@@ -26,6 +26,7 @@ class LivePage:
         self._sources = turns.sources_by_question(snapshot)
         self._waiting = {message.run_id: message for message, _ in turns.waiting(snapshot)}
         self._steps = LiveSteps(self._render)
+        self._buttons = snapshot.archived, bool(snapshot.always_approved)
 
     def catch_up(self, cursor: int) -> str:
         """Redraw the turns that have changed since the page's cursor, and leave the reader's place alone."""
@@ -195,7 +196,12 @@ class LivePage:
             "archived": about.archived,
             "always_approved": about.always_approved,
         }
-        yield swaps.fill("heading", self._render("heading", conversation=conversation))
+        buttons = about.archived, bool(about.always_approved)
+        if isinstance(about, Snapshot) or buttons != self._buttons:
+            yield swaps.fill("heading", self._render("heading", conversation=conversation))
+        else:  # A title that the model has written must not close the menu.
+            yield swaps.replace("title", self._render("title", conversation=conversation))
+        self._buttons = buttons
         yield swaps.set_attributes("chat", {"data-agent": about.agent, "data-model": about.model or ""})
 
     def _render(self, partial: str, **context: object) -> str:

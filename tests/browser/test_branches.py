@@ -92,7 +92,7 @@ async def test_an_answer_is_continued_copied_and_forked(page, model):
     await button(page, "Conversation menu").click()
     await button(page, "Instructions").click()
     await page.fill("[name=instructions]", "In French.")
-    async with page.expect_response("**/instructions/"):
+    async with page.expect_response(lambda response: response.request.method == "POST"):
         await button(page, "Save").click()
 
     await button(page, "Fork into a new conversation").click()

@@ -38,6 +38,7 @@ async def test_an_export_is_imported_reported_continued_and_exported(page, serve
     assert "From elsewhere" in [each["title"] for each in conversations]
 
     await page.get_by_role("link", name="Go to your conversations").click()
+    await page.wait_for_url(f"{server.url}/")
     await page.keyboard.press("Control+k")  # It is old, and so may be pages down the list.
     await page.keyboard.type("Oslo")
     await page.get_by_role("dialog").get_by_text("From elsewhere").first.click()

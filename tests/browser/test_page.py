@@ -96,12 +96,14 @@ async def test_rename_clear_and_delete_show_in_another_tab_too(page, server):
     await other_tab.goto(page.url)
     listed = page.locator(".listed:has([aria-current])")
 
+    await other_tab.get_by_role("button", name="Conversation menu").click()
     await choose(listed, "Rename")
     await page.get_by_role("dialog").get_by_label("Name").fill("<b>Plans</b>")
     await page.keyboard.press("Enter")
     await expect(listed).to_have_text("<b>Plans</b>")
     await expect(listed.get_by_role("button", name="Options")).to_be_focused()
     await expect(other_tab).to_have_title("<b>Plans</b> · chatapp")
+    await expect(other_tab.locator("#heading-menu")).to_be_visible()
 
     await page.get_by_role("button", name="Conversation menu").click()
     await page.get_by_role("button", name="Clear history").click()
