@@ -22,7 +22,9 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 STARTS_A_PROGRAM = {"install", "browser"}
-STARTS_PROGRAMS = re.compile(r"browser|test_daphne|test_wheel|test_real_|_real_smollm2|test_documentation")
+STARTS_PROGRAMS = re.compile(
+    r"browser|test_daphne|test_wheel|test_real_|test_builtin\.py|test_mcp_calls|test_documentation"
+)
 
 
 @pytest.hookimpl(tryfirst=True)
