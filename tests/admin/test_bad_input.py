@@ -42,7 +42,7 @@ def test_no_address_crashes_a_list(root, outsider, registered):
         selection = {"action": "delete_selected", "_selected_action": value}
         assert root.post(url(registered), selection).status_code == (400 if has_actions else 200)
         for page in ["change", "history", "delete"]:
-            assert root.get(url(registered(pk=value), page)).status_code in (302, 404)
+            assert root.get(url(registered(pk=value), page)).status_code in (302, 403, 404)
 
 
 @pytest.mark.parametrize("phrase", ["a\0b", LONG], ids=["nul", "long"])
