@@ -1,3 +1,6 @@
+import asyncio
+from contextlib import suppress
+
 import pytest
 import pytest_asyncio
 from playwright.async_api import expect
@@ -84,5 +87,6 @@ async def page(browser, server, session, model):
     opened = await context.new_page()
     await opened.goto(server.url)
     yield opened
-    await context.close()
+    with suppress(TimeoutError):  # Chromium may never confirm the closing of a tab that is navigating.
+        await asyncio.wait_for(context.close(), 10)
     assert problems == []

@@ -17,6 +17,7 @@ async def test_a_message_is_found_and_opened_by_keyboard(page, model, server):
     await page.goto(server.url)
     dialog = page.get_by_role("dialog", name="Search your conversations")
     box, links = dialog.get_by_role("searchbox"), dialog.get_by_role("link")
+    await expect(page.locator("textarea[name=content]")).to_be_focused()  # Autofocus can come after the load.
 
     await page.keyboard.press("Control+k")
     await expect(links.first).to_contain_text("Tell me of the quokka")

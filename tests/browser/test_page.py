@@ -34,7 +34,7 @@ async def test_a_draft_survives_a_reload_and_a_refusal(page):
     await box.fill("Not finished")
     await page.reload()
     await expect(box).to_have_value("Not finished")
-    await page.locator("select").evaluate("picker => picker.selectedOptions[0].value = 'gone'")
+    await page.locator("select[name=agent]").evaluate("picker => picker.selectedOptions[0].value = 'gone'")
     await box.press("Enter")
     await expect(page.get_by_role("alert")).to_contain_text("no agent named 'gone'")
     await expect(box).to_have_value("Not finished")
@@ -117,6 +117,7 @@ async def test_rename_clear_and_delete_show_in_another_tab_too(page, server):
     await expect(page.get_by_text("<b>Plans</b>")).to_have_count(0)
     await page.get_by_role("button", name="Undo").click()
     await expect(other_tab.get_by_role("link", name="<b>Plans</b>")).to_be_visible()
+    await page.wait_for_url(other_tab.url)
 
 
 async def test_on_a_phone_nothing_overflows_and_the_sidebar_is_a_drawer(page, model):

@@ -105,7 +105,8 @@ def test_staff_filter_ratings_and_reach_the_conversation(api, owner, staff):
     assert answers(days="1") == ["A3", "A2", "A1"]
     assert (answers(rating__exact="up"), answers(category="unsafe")) == (["A1"], ["A2"])
     assert answers(commented="yes") == answers(q="prices") == ["A3"]
-    assert answers(category="\0") == answers(agent="assistant") == []
+    assert answers(category="unknown") == answers(agent="assistant") == []
+    assert staff.get(url(Feedback), {"category": "\0"}).status_code == 400
     page = staff.get(url(Feedback)).text
     assert f"/admin/chatapp/conversation/{chat}/change/" in page
     assert "&lt;b&gt;Old" in page
