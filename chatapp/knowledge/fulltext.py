@@ -20,8 +20,10 @@ MERGE_PAGES = 200
 _REPEATS = 255  # As many as a tsvector can count.
 
 # CROSS JOIN keeps the order: SQLite might otherwise run the match anew for every chunk of the collection.
+# The index spares it reading each matching chunk's row, with all its text.
 _SQLITE_MATCHES = """
-    FROM chatapp_fulltext CROSS JOIN chatapp_chunk AS chunk ON chunk.id = chatapp_fulltext.rowid
+    FROM chatapp_fulltext CROSS JOIN chatapp_chunk AS chunk INDEXED BY chunks_of_collection
+    ON chunk.id = chatapp_fulltext.rowid
     WHERE chatapp_fulltext MATCH %s AND chunk.collection_id IN ({})
 """
 # ts_rank does not know which terms are rare, so each is ranked alone and weighed.

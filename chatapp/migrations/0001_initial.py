@@ -923,6 +923,7 @@ class Migration(migrations.Migration):
                     "collection",
                     models.ForeignKey(
                         db_constraint=False,
+                        db_index=False,
                         help_text="Set only while the chunk is part of its document's current text.",
                         null=True,
                         on_delete=django.db.models.deletion.DO_NOTHING,
@@ -1959,6 +1960,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="chunk",
             index=models.Index(fields=["document", "position"], name="chunks_of_document"),
+        ),
+        migrations.AddIndex(
+            model_name="chunk",
+            index=models.Index(fields=["collection"], name="chunks_of_collection"),
         ),
         migrations.AddConstraint(
             model_name="folder",

@@ -128,6 +128,7 @@ class Chunk(models.Model):
         models.DO_NOTHING,
         null=True,
         db_constraint=False,
+        db_index=False,
         help_text="Set only while the chunk is part of its document's current text.",
     )
     position = models.PositiveIntegerField()
@@ -139,7 +140,10 @@ class Chunk(models.Model):
     text = models.TextField()
 
     class Meta:
-        indexes = [models.Index(fields=["document", "position"], name="chunks_of_document")]
+        indexes = [
+            models.Index(fields=["document", "position"], name="chunks_of_document"),
+            models.Index(fields=["collection"], name="chunks_of_collection"),  # `fulltext` names it.
+        ]
 
     def __str__(self) -> str:
         return f"{self.title}:{self.first_line}"
