@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import orjson
+from django.conf import settings
 
 from benchmarks import partials
 from benchmarks.installation import USER, Installation
@@ -51,6 +52,8 @@ class PageDoor(Door):
         return ended.get(next(drawn[1] for frame in frames if (drawn := _RUN.search(frame))))
 
     def shows(self, frames: Sequence[str], texts: Sequence[str]) -> bool:
+        if not settings.configured:  # The renderer translates its labels.
+            settings.configure(USE_I18N=False)
         shown = partials.answers_after(frame for frame in frames if not frame.startswith("{"))
         wanted = [partials.parse(render(text)) for text in texts]
         return sorted(str(each.children) for each in shown) == sorted(str(each.children) for each in wanted)
