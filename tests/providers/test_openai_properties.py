@@ -47,8 +47,7 @@ def read(blocks):
     try:
         for block in [*blocks, None]:
             if not reader.done:
-                for chunk in reader.feed(block) if block else reader.close():
-                    outputs.extend(assembly.add(chunk))
+                outputs.extend(assembly.add(reader.feed(block) if block else reader.close()))
         return [*outputs, *assembly.held_text(), *assembly.ending(done=reader.done)]
     except errors.Reported as error:
         return [*outputs, errors.reported(ENDPOINT, error, answering=True).message]
@@ -58,6 +57,13 @@ def read(blocks):
 
 def joined(outputs, kind):
     return "".join(output.text for output in outputs if isinstance(output, kind))
+
+
+def test_text_that_arrives_together_is_one_piece_and_outlives_a_broken_event_after_it():
+    text = b"".join(b'data: {"choices":[{"delta":{"content":"%d"}}]}\n\n' % n for n in range(4))
+    *pieces, error = read([text + b"data: broken\n\n"])
+    assert pieces == [Text("0"), Text("123")]
+    assert "not a JSON object" in error
 
 
 def test_a_stream_read_byte_by_byte_is_intact():

@@ -27,10 +27,24 @@ class Assembly:
         self._text = PairJoiner()
         self._thinking = PairJoiner()
 
-    def add(self, chunk: Chunk) -> Iterable[Text | Thinking]:
-        if text := self._plain_text(chunk):
-            return (Text(text),)
-        return self._chunk(chunk)
+    def add(self, chunks: Iterable[Chunk]) -> Iterator[Text | Thinking]:
+        """Plain text that arrived together goes on as one piece, so that it is handled once from here on."""
+        row = ""
+        try:
+            for chunk in chunks:
+                if text := self._plain_text(chunk):
+                    row += text
+                    continue
+                if row:
+                    yield Text(row)
+                    row = ""
+                yield from self._chunk(chunk)
+        except ModelError:
+            if row:
+                yield Text(row)
+            raise
+        if row:
+            yield Text(row)
 
     def held_text(self) -> Iterator[Text | Thinking]:
         """What was waiting for a next piece, once there will be none."""

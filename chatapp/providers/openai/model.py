@@ -34,10 +34,9 @@ class OpenAIModel:
             try:
                 while not reader.done:
                     block = await exchange.read()
-                    for chunk in reader.feed(block) if block else reader.close():
-                        for piece in assembly.add(chunk):
-                            answering = True
-                            yield piece
+                    for piece in assembly.add(reader.feed(block) if block else reader.close()):
+                        answering = True
+                        yield piece
                     if not block:
                         break
                     if answering and not assembly.finished and len(block) < _BACKLOG_BYTES:
