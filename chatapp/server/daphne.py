@@ -86,9 +86,19 @@ async def _turn_away(scope: responses.Scope, receive: responses.Receive, send: r
 
 
 class _PacedWebSocket(WebSocketProtocol):  # type: ignore[misc]
-    """Stops reading from a client that sends faster than its requests are served."""
+    """Writes without delay, and stops reading from a client that sends faster than it is served."""
 
     _paused = False
+
+    def sendData(self, data: bytes, sync: bool = False, chopsize: int | None = None) -> None:
+        """Twisted would first ask the kernel whether there is room, at three more system calls a frame."""
+        transport = self.transport
+        if self.state == self.STATE_OPEN and transport.connected and not _unsent(transport):
+            sent = transport.writeSomeData(data)
+            if isinstance(sent, int):  # Else the connection is lost, which the ordinary way reports.
+                data = data[sent:]
+        if data:
+            super().sendData(data, sync, chopsize)
 
     def onMessage(self, payload: bytes, is_binary: bool) -> None:
         super().onMessage(payload, is_binary)
