@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-import psycopg
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
-from django.db import DatabaseError, connection
+from django.db import Error as DatabaseFailure
+from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
@@ -39,9 +39,14 @@ class Command(BaseCommand):
 @contextmanager
 def _one_process_at_a_time() -> Iterator[None]:
     if connection.vendor == "postgresql":
+        import psycopg
+
         # Not from the pool, which would wait out its time limit and then not say why it had no connection.
         # The lock ends with this connection, however the process ends.
-        with psycopg.connect(**connection.get_connection_params(), autocommit=True) as holder:
+        with (
+            connection.wrap_database_errors,
+            psycopg.connect(**connection.get_connection_params(), autocommit=True) as holder,
+        ):
             holder.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
             yield
     else:
@@ -55,7 +60,7 @@ def plain_errors() -> Iterator[None]:
         yield
     except ChatError as error:
         raise CommandError(error.message) from error
-    except (DatabaseError, psycopg.Error) as error:
+    except DatabaseFailure as error:
         name = connection.settings_dict["NAME"]
         raise CommandError(f"The database {name} cannot be used: {' '.join(str(error).split())}") from error
     except OSError as error:

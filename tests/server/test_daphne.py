@@ -69,6 +69,11 @@ async def test_large_files_pass_in_blocks_and_one_past_the_limit_is_named(server
     assert max(held) - held[0] < limits.FILE_BYTES / 2
 
 
+def test_the_postgresql_driver_is_loaded_only_for_postgresql(server):
+    loaded = any("psycopg" in mapped.path for mapped in psutil.Process(server.process.pid).memory_maps())
+    assert loaded == ("CHATAPP_DATABASE_URL" in server.env)
+
+
 async def test_the_longest_message_fits_a_frame_and_a_larger_frame_is_answered(client):
     await client.ask("😀" * limits.MESSAGE_CHARS)
     assert len(client.events[0]["message"]["content"]) == limits.MESSAGE_CHARS

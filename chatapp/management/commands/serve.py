@@ -1,6 +1,8 @@
 import gc
 import socket
+import sys
 from argparse import ArgumentParser
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -37,6 +39,7 @@ class Command(base.Command):
             leases.expire_all()
 
     def handle(self, *, host: str, **options: Any) -> None:
+        _load_theme_without_driver()
         from chatapp.asgi import application
         from chatapp.server.daphne import Server
 
@@ -81,3 +84,13 @@ class Command(base.Command):
         if addresses.is_everywhere(host) and not settings.PUBLIC_URL:
             lines.append("To be reached under a name of your own, set CHATAPP_PUBLIC_URL.")
         return "\n".join(lines)
+
+
+def _load_theme_without_driver() -> None:
+    """The console's theme loads PostgreSQL's driver if it can, for fields that chatapp lacks: 9 MB."""
+    if "psycopg" not in sys.modules:
+        sys.modules["psycopg"] = None  # type: ignore[assignment]
+        try:
+            import_module("unfold.overrides")
+        finally:
+            del sys.modules["psycopg"]
