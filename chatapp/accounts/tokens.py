@@ -2,8 +2,9 @@
 
 import hashlib
 import secrets
+from collections.abc import Collection
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import uuid4
 
 from django.contrib.auth.hashers import make_password
@@ -11,6 +12,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from chatapp.accounts import grants
+from chatapp.accounts.grants import Scope
 from chatapp.core import limits
 from chatapp.core.errors import Forbidden, Invalid, NotFound, TooLarge, Unauthorized
 from chatapp.core.text import clean
@@ -18,6 +21,9 @@ from chatapp.models import ApiToken, User
 from chatapp.models.transactions import writing
 
 MOST_HELD = 50
+NOT_FOR_END_USERS = "An end user of a service cannot hold a token: the service's token acts for them."
+UNKNOWN = "The API token is unknown or revoked, or its user is disabled."
+EXPIRED = "The API token has expired."
 _REVOKED_KEPT = 200
 _PREFIX = "chatapp_"
 _SHOWN_CHARS = len(_PREFIX) + 4
@@ -33,17 +39,55 @@ class Credentials:
     """`X-Tenant-Id`: a tenant's slug or number."""
 
 
-def issue(user: User, *, name: str = "", is_service: bool = False) -> tuple[ApiToken, str]:
-    """Returns the stored token and its secret, which cannot be read again."""
+@dataclass(frozen=True)
+class Caller:
+    user: User
+    """The token's own, or the end user that it acts for."""
+    token: ApiToken
+
+    def require(self, *any_of: Scope) -> None:
+        if any_of and set(any_of).isdisjoint(self.token.scopes):
+            raise Forbidden(f"The token lacks the scope {' or '.join(f'`{scope}`' for scope in any_of)}.")
+
+
+def issue(
+    user: User,
+    *,
+    name: str = "",
+    is_service: bool = False,
+    scopes: Collection[str] | None = None,
+    expires_at: datetime | None = None,
+) -> tuple[ApiToken, str]:
+    """Returns the stored token and its secret, which cannot be read again. It has all scopes by default."""
+    if user.external_id:
+        raise Forbidden(NOT_FOR_END_USERS)
     secret = _PREFIX + secrets.token_urlsafe(32)
     token = ApiToken.objects.create(
-        user=user, name=name, is_service=is_service, digest=_digest(secret), prefix=secret[:_SHOWN_CHARS]
+        user=user,
+        name=name,
+        is_service=is_service,
+        scopes=grants.checked_scopes(scopes),
+        expires_at=grants.checked_expiry(expires_at),
+        digest=_digest(secret),
+        prefix=secret[:_SHOWN_CHARS],
     )
     return token, secret
 
 
-def create(user: User, name: str) -> tuple[ApiToken, str]:
-    """A personal token that its user asks for. Only staff issue service tokens."""
+def create(
+    user: User,
+    name: str,
+    *,
+    scopes: Collection[str] | None = None,
+    expires_at: datetime | None = None,
+    by: ApiToken | None = None,
+) -> tuple[ApiToken, str]:
+    """A personal token that its user asks for. Only staff issue service tokens.
+
+    One that is made `by` another has that one's scopes and expiry, unless it is given less.
+    """
+    if by:
+        scopes, expires_at = grants.within(by, scopes, expires_at)
     if len(name) > limits.NAME_CHARS:
         raise TooLarge(_("A token's name holds up to %(most)d characters.") % {"most": limits.NAME_CHARS})
     if not (name := " ".join(clean(name).split())):
@@ -57,7 +101,7 @@ def create(user: User, name: str) -> tuple[ApiToken, str]:
             raise TooLarge(_("You can hold up to %(most)d tokens. Revoke one first.") % {"most": MOST_HELD})
         revoked = user.tokens.exclude(revoked_at=None).order_by("-revoked_at")
         ApiToken.objects.filter(pk__in=revoked.values("pk")[_REVOKED_KEPT:]).delete()
-        return issue(user, name=name)
+        return issue(user, name=name, scopes=scopes, expires_at=expires_at)
 
 
 def held_by(user: User) -> QuerySet[ApiToken]:
@@ -80,23 +124,32 @@ def revoke(token: ApiToken) -> None:
     token.save(update_fields=["revoked_at"])
 
 
-def authenticate(credentials: Credentials) -> User:
+def authenticate(credentials: Credentials, *any_of: Scope) -> User:
+    """Whom the request acts for, if its token has one of these scopes."""
+    caller = identify(credentials)
+    caller.require(*any_of)
+    return caller.user
+
+
+def identify(credentials: Credentials) -> Caller:
     if not credentials.token:
         raise Unauthorized("Send an API token, as `Authorization: Bearer TOKEN`.")
     try:
-        token = ApiToken.objects.usable().select_related("user").get(digest=_digest(credentials.token))
+        token = ApiToken.objects.unrevoked().select_related("user").get(digest=_digest(credentials.token))
     except ApiToken.DoesNotExist:
-        raise Unauthorized("The API token is unknown or revoked.") from None
+        raise Unauthorized(UNKNOWN) from None
+    if token.has_expired:
+        raise Unauthorized(EXPIRED)
     _note_use(token)
     user = token.user
     if credentials.tenant_id and credentials.tenant_id not in (user.tenant.slug, str(user.tenant_id)):
         raise Forbidden("X-Tenant-Id: the token belongs to another tenant.")
     if credentials.user_id is None:
-        return user
+        return Caller(user, token)
     _check_external_id(credentials.user_id)
     if not token.is_service:
         raise Forbidden("X-User-Id: only a service token may act for another user.")
-    return _end_user(user.tenant_id, credentials.user_id)
+    return Caller(_end_user(user.tenant_id, credentials.user_id), token)
 
 
 def _digest(secret: str) -> str:

@@ -5,6 +5,7 @@ from typing import Any, Self
 from django.contrib.auth.models import AbstractUser
 from django.contrib.auth.models import UserManager as DjangoUserManager
 from django.db import models
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from chatapp.core import limits
@@ -69,7 +70,12 @@ class User(AbstractUser):
                 fields=["tenant", "external_id"],
                 condition=~models.Q(external_id=""),
                 name="one_user_per_external_id",
-            )
+            ),
+            # Any service token of the tenant acts as them.
+            models.CheckConstraint(
+                condition=models.Q(external_id="") | models.Q(is_staff=False, is_superuser=False),
+                name="end_users_are_not_staff",
+            ),
         ]
 
     def __str__(self) -> str:
@@ -92,12 +98,23 @@ class Group(models.Model):
 
 
 class ApiTokenQuerySet(models.QuerySet["ApiToken"]):
-    def usable(self) -> Self:
+    def unrevoked(self) -> Self:
+        """Nor is their user disabled. They may have expired."""
         return self.filter(revoked_at=None, user__is_active=True)
+
+
+def all_scopes() -> list[str]:
+    return list(ApiToken.Scope.values)
 
 
 class ApiToken(models.Model):
     """Only a digest is stored: the token itself is shown once, when it is made."""
+
+    class Scope(models.TextChoices):
+        READ = "read", _("Read and follow conversations, documents and usage")
+        CHAT = "chat", _("Send messages and get their answers")
+        MANAGE = "manage", _("Change, delete, share and import conversations, and change documents")
+        ACCOUNT = "account", _("Change the account, its password and its tokens, or delete it")
 
     user = models.ForeignKey(User, models.CASCADE, related_name="tokens")
     name = models.CharField(max_length=limits.NAME_CHARS, blank=True, help_text="What the token is for.")
@@ -106,6 +123,8 @@ class ApiToken(models.Model):
     is_service = models.BooleanField(
         "service token", default=False, help_text="May act for end users of its tenant, with X-User-Id."
     )
+    scopes = models.JSONField(default=all_scopes)
+    expires_at = models.DateTimeField("expires", null=True, blank=True)
     created_at = models.DateTimeField(auto_now_add=True)
     last_used_at = models.DateTimeField(null=True, editable=False)
     revoked_at = models.DateTimeField(null=True, editable=False)
@@ -117,3 +136,7 @@ class ApiToken(models.Model):
 
     def __str__(self) -> str:
         return self.name or f"{self.prefix}…"
+
+    @property
+    def has_expired(self) -> bool:
+        return self.expires_at is not None and self.expires_at <= timezone.now()
