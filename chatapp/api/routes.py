@@ -14,7 +14,7 @@ from chatapp.knowledge import sources
 from chatapp.models import User
 from chatapp.runs import actions as runs
 from chatapp.runs import approvals
-from chatapp.sockets.requests import NewMessage, Request, RunOptions, Verdict
+from chatapp.sockets.requests import NewMessage, Request, Result, RunOptions, Verdict
 
 router = Router()
 
@@ -113,6 +113,11 @@ def approve(request: Call, tool_execution_id: str, body: Verdict) -> HttpRespons
     return success(body.apply(request.auth, tool_execution_id))
 
 
+@router.post("/tool_results/{tool_execution_id}")
+def give_tool_result(request: Call, tool_execution_id: str, body: Result) -> HttpResponse:
+    return success(body.apply(request.auth, tool_execution_id))
+
+
 @router.get("/sources/{source_id}")
 def get_source(request: Call, source_id: str) -> HttpResponse:
     return success(sources.open_for(request.auth, queries.parse_id(source_id, sources.NO_SUCH_SOURCE)))
@@ -120,4 +125,4 @@ def get_source(request: Call, source_id: str) -> HttpResponse:
 
 @router.post("/runs/{run_id}/retry")
 def retry_run(request: Call, run_id: str, body: RunOptions = _NO_OPTIONS) -> HttpResponse:
-    return success(runs.retry(request.auth, run_id, body.mcp_headers).public(), 202)
+    return success(runs.retry(request.auth, run_id, body.mcp_headers, body.wishes()).public(), 202)

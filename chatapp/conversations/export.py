@@ -159,7 +159,7 @@ def read(conversation_id: UUID) -> ExportedConversation | None:
                     expires_at=approval.expires_at,
                     decided_at=approval.decided_at,
                 )
-                for approval in conversation.approvals.order_by("call__seq")
+                for approval in conversation.approvals.filter(for_client=False).order_by("call__seq")
             ],
             ratings=[
                 ExportedRating(**asdict(FeedbackRecord.of(row)), updated_at=row.updated_at)

@@ -107,6 +107,7 @@ def for_engine(row: Message) -> engine.Message:
             step_id,
             row.id,
             message.output,
+            row.memo or "",
         )
     return engine.ToolMessage(
         row.tool_name,
@@ -117,6 +118,7 @@ def for_engine(row: Message) -> engine.Message:
         step_id,
         row.id,
         output=message.output,
+        memo=row.memo or "",
     )
 
 

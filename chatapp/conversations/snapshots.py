@@ -16,7 +16,7 @@ from chatapp.events.records import (
     SourceRecord,
     Versions,
 )
-from chatapp.models import Conversation, Message
+from chatapp.models import Approval, Conversation, Message
 from chatapp.models.transactions import reading
 
 TURNS = 100
@@ -43,6 +43,8 @@ class Snapshot:
     runs: list[RunRecord]
     approvals: list[ApprovalRecord]
     """Those that are still open."""
+    client_calls: list[ApprovalRecord]
+    """The calls of client tools that still lack a result."""
     sources: list[SourceRecord]
     """What these messages' turns have retrieved, cited or not."""
     versions: list[Versions]
@@ -73,10 +75,10 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
         runs.sort(key=lambda run: run.seq)
         if waiting := [run.question_id for run in runs if run.status == "queued"]:
             rows += conversation.messages.filter(pk__in=waiting, status="queued").order_by("seq")
-        approvals: list[ApprovalRecord] = []
+        asked: list[Approval] = []
         if any(row.tool_status == "waiting" for row in rows):
-            undecided = conversation.approvals.open().select_related("call").order_by("call__seq")
-            approvals += map(ApprovalRecord.of, undecided)
+            undecided = conversation.approvals.filter(decided_at=None)
+            asked += undecided.select_related("call").order_by("call__seq")
         has_more = bool(rows and rows[0].previous_id)
         settings = queries.settings_of(conversation)
         return Snapshot(
@@ -93,7 +95,8 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
             branched_seq=conversation.branched_seq,
             messages=replay.with_streamed_text(rows),
             runs=[RunRecord.of(run) for run in runs],
-            approvals=approvals,
+            approvals=[ApprovalRecord.of(each) for each in asked if not each.for_client],
+            client_calls=[ApprovalRecord.of(each) for each in asked if each.for_client],
             sources=sources_of(conversation, own),
             versions=versions.along(conversation, own, to_the_end=before is None),
             summary=sessions.current_summary(conversation),

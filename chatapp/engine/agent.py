@@ -76,7 +76,10 @@ class ChatAgent(Chat):
     async def work(self, job: Job) -> None:
         await self.ground(job)
         tools = {} if job.no_tools else self.offer(job)
-        await loop.answer(job, self.voice, tools, self.max_rounds, self.output_schema)
+        await loop.answer(job, self.voice, tools, self.max_rounds, self.schema_for(job))
+
+    def schema_for(self, job: Job) -> Mapping[str, Any] | None:
+        return self.output_schema if job.wishes.schema is None else job.wishes.schema
 
     async def ground(self, job: Job) -> None:
         if self.retriever and not job.answer:

@@ -11,7 +11,7 @@ from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import clean, shorten
 from chatapp.engine import citations, results
-from chatapp.engine.events import ApprovalRequested, ToolCompleted, ToolStarted
+from chatapp.engine.events import ApprovalRequested, ResultRequested, ToolCompleted, ToolStarted
 from chatapp.engine.job import Job
 from chatapp.engine.messages import RESERVED_NAMES, ToolMessage
 from chatapp.engine.model import Call, ToolSpec
@@ -22,6 +22,7 @@ logger = logging.getLogger(__name__)
 OUTCOME_UNKNOWN = (
     "The server stopped while this tool was running, so its outcome is unknown. It was not run again."
 )
+NO_APPROVER = "This call needs approval, which cannot be given here, so it was not run."
 
 
 @dataclass(frozen=True)
@@ -35,20 +36,39 @@ class Delegation:
     repeatable = True
 
 
-Tools = Mapping[str, Tool | Delegation]
+@dataclass(frozen=True)
+class ClientTool:
+    """One that the caller runs."""
+
+    spec: ToolSpec
+    needs_approval = False
+    repeatable = False
 
 
-def start(job: Job, calls: Sequence[Call], step_id: UUID, tools: Tools) -> None:
+Tools = Mapping[str, Tool | Delegation | ClientTool]
+
+
+def of_caller(job: Job) -> Tools:
+    return {} if job.no_tools else {spec.name: ClientTool(spec) for spec in job.wishes.tools}
+
+
+def start(job: Job, calls: Sequence[Call], step_id: UUID, tools: Tools, memo: str = "") -> None:
     """Announce a response's calls. One whose arguments cannot be read fails at once."""
     read = [_read(call, step_id, tools) for call in calls]
+    read[0] = replace(read[0][0], memo=memo), read[0][1]
     for message, _ in read:
         job.emit(ToolStarted(message))
     for message, problem in read:
         tool = tools.get(message.name)
         if problem:
             complete(job, results.failure(message, problem))
+        elif isinstance(tool, ClientTool):
+            job.emit(ResultRequested(replace(message, status="waiting")))
         elif tool and tool.needs_approval and not job.host.trusts(message.name):
-            job.emit(ApprovalRequested(replace(message, status="waiting")))
+            if all(each.wishes.can_approve for each in job.lineage()):
+                job.emit(ApprovalRequested(replace(message, status="waiting")))
+            else:
+                complete(job, results.failure(message, NO_APPROVER))
 
 
 def record(job: Job, ended: ToolMessage) -> None:
@@ -73,7 +93,7 @@ def give_up_unrepeatable(job: Job, tools: Tools) -> None:
 async def run(job: Job, call: ToolMessage, tools: Tools) -> None:
     began = time.monotonic()
     match tools.get(call.name):
-        case None:
+        case None | ClientTool():  # The second was not on offer when it was called.
             ended = results.failure(call, _no_such_tool(call.name, tools))
         case Delegation() as delegation:
             ended = await delegation.run(job, call)

@@ -12,7 +12,15 @@ from chatapp.engine.context import RunContext
 from chatapp.engine.events import Event, Finished, FromMember, MessageCompleted
 from chatapp.engine.history import with_result
 from chatapp.engine.job import Job
-from chatapp.engine.messages import AssistantMessage, Decision, Message, Summary, ToolMessage, UserMessage
+from chatapp.engine.messages import (
+    Answered,
+    AssistantMessage,
+    Decision,
+    Message,
+    Summary,
+    ToolMessage,
+    UserMessage,
+)
 from chatapp.engine.model import Usage
 from chatapp.engine.tool import Tool, check_tools
 
@@ -142,7 +150,7 @@ class _Host:
     def trusts(self, tool: str) -> bool:
         return False
 
-    def decision(self, job: Job, call: ToolMessage) -> asyncio.Future[Decision]:
+    def decision(self, job: Job, call: ToolMessage) -> asyncio.Future[Decision | Answered]:
         return asyncio.create_task(self._decide(call))
 
     def idle(self, job: Job) -> None:

@@ -37,6 +37,13 @@ class ApprovalRequested:
 
 
 @dataclass(frozen=True)
+class ResultRequested:
+    """A call of one of the caller's own tools."""
+
+    message: ToolMessage
+
+
+@dataclass(frozen=True)
 class ToolRunning:
     """An approved call is about to act."""
 
@@ -123,6 +130,7 @@ Event = (
     | MessageCompleted
     | ToolStarted
     | ApprovalRequested
+    | ResultRequested
     | ToolRunning
     | ToolCompleted
     | Requesting

@@ -45,10 +45,11 @@ def repair(messages: Sequence[Message]) -> History:
         said = [m for m in step if isinstance(m, AssistantMessage) and _stands(m, ends_turn)]
         tools = [m for m in step if isinstance(m, ToolMessage)]
         calls = tuple(with_result(call) for call in tools if call.name not in _UNCALLED)
-        reply = Reply("".join(m.content for m in said), "".join(m.thinking for m in said), calls)
+        memo = "".join(m.memo for m in said) + "".join(call.memo for call in calls)
+        reply = Reply("".join(m.content for m in said), "".join(m.thinking for m in said), calls, memo)
         if history and (reply.content.strip() or calls):
             if history[-1] is cut:
-                reply = replace(reply, content=history.pop().content + reply.content)
+                reply = replace(reply, content=history.pop().content + reply.content, memo="")
             history.append(reply)
             cut = reply if not calls and said[-1].truncated else None
         if history:

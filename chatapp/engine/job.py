@@ -6,11 +6,12 @@ from dataclasses import dataclass, field
 from typing import Protocol
 from uuid import UUID, uuid4
 
-from chatapp.engine import events
+from chatapp.engine import events, wishes
 from chatapp.engine.citations import Passage, Retrieved
 from chatapp.engine.clock import Clock
 from chatapp.engine.context import RunContext
 from chatapp.engine.messages import (
+    Answered,
     AssistantMessage,
     Decision,
     Message,
@@ -21,6 +22,7 @@ from chatapp.engine.messages import (
 )
 from chatapp.engine.model import ModelError, Usage
 from chatapp.engine.tool import Tool
+from chatapp.engine.wishes import Wishes
 
 
 class Host(Protocol):
@@ -35,7 +37,7 @@ class Host(Protocol):
     def trusts(self, tool: str) -> bool:
         """Whether the user has approved all calls of this tool."""
 
-    def decision(self, job: "Job", call: ToolMessage) -> asyncio.Future[Decision]: ...
+    def decision(self, job: "Job", call: ToolMessage) -> asyncio.Future[Decision | Answered]: ...
 
     def idle(self, job: "Job") -> None:
         """Nothing can go on without a decision. The work may be cancelled, and resumed from its events."""
@@ -71,6 +73,7 @@ class Job:
     no_tools: bool = False
     more_tools: Sequence[Tool] = ()
     """For this question only."""
+    wishes: Wishes = wishes.NONE
     parent: "Job | None" = None
     call_id: UUID | None = None
     retrieved: Retrieved = field(default_factory=Retrieved)
@@ -131,6 +134,7 @@ class Job:
                 events.MessageCompleted(message)
                 | events.ToolStarted(message)
                 | events.ApprovalRequested(message)
+                | events.ResultRequested(message)
                 | events.ToolRunning(message)
                 | events.ToolCompleted(message)
             ):

@@ -1,6 +1,7 @@
 """The tool loop. Its next step is a function of the job's messages, so a run can go on in any process."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from chatapp.core import jsontext
@@ -9,7 +10,7 @@ from chatapp.engine import calls, requests, results, rounds, structured
 from chatapp.engine.calls import Tools
 from chatapp.engine.events import MessageCompleted
 from chatapp.engine.job import Job
-from chatapp.engine.messages import CORRECTION, ToolMessage
+from chatapp.engine.messages import CORRECTION, COUNCIL_RESULT, ToolMessage
 from chatapp.engine.model import ModelError, Request
 from chatapp.engine.response import Response
 from chatapp.engine.voice import Voice
@@ -21,13 +22,17 @@ async def answer(
     job: Job, voice: Voice, tools: Tools, max_rounds: int, schema: Mapping[str, Any] | None
 ) -> None:
     calls.give_up_unrepeatable(job, tools)
+    brought = calls.of_caller(job)
     while not job.answer:
         await rounds.settle(job, tools)
         await job.listen()
         corrections = sum(call.name == CORRECTION for call in job.calls)
-        used = len({call.step_id for call in job.calls})
-        offered = tools if used < max_rounds and not corrections else {}
-        response = await requests.respond(job, voice, bare_request(job, voice, offered, schema))
+        used = _rounds_used(job)
+        offered = {**tools, **brought} if used < max_rounds and not corrections else {}
+        if must_call := bool(job.wishes.must_call and brought and not used):
+            offered = {**brought}
+        bare = replace(bare_request(job, voice, offered, schema), must_call=must_call)
+        response = await requests.respond(job, voice, bare)
         if response.calls and offered:
             call_tools(job, response, offered)
         elif schema is not None:
@@ -48,7 +53,7 @@ def bare_request(job: Job, voice: Voice, tools: Tools, schema: Mapping[str, Any]
         "\n\n".join(filter(str.strip, parts)),
         (),
         [tool.spec for tool in tools.values()],
-        voice.parameters,
+        job.wishes.applied_to(voice.parameters),
         schema=None if tools else schema,  # Text that is constrained cannot call a tool.
     )
 
@@ -56,7 +61,7 @@ def bare_request(job: Job, voice: Voice, tools: Tools, schema: Mapping[str, Any]
 def call_tools(job: Job, response: Response, tools: Tools) -> None:
     if response.visible:
         job.emit(MessageCompleted(response.message(before_tools=True)))
-    calls.start(job, response.calls, response.step_id, tools)
+    calls.start(job, response.calls, response.step_id, tools, response.memo)
 
 
 def correct(job: Job, response: Response, correction: str) -> None:
@@ -70,6 +75,16 @@ def reject(job: Job, response: Response, cause: str) -> ModelError:
     if response.visible:
         job.emit(MessageCompleted(response.message("failed")))
     return ModelError(cause)
+
+
+def _rounds_used(job: Job) -> int:
+    """A council's own rounds do not count against its winner."""
+    steps: set[object] = set()
+    for call in job.calls:
+        steps.add(call.step_id)
+        if call.id == job.wishes.after_call or call.name == COUNCIL_RESULT:
+            steps.clear()
+    return len(steps)
 
 
 async def _check(job: Job, response: Response, schema: Mapping[str, Any], corrections: int) -> None:

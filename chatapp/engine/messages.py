@@ -58,6 +58,7 @@ class AssistantMessage:
     id: UUID = field(default_factory=uuid4)
     output: Any = None
     """The answer as JSON, if the agent has an output schema."""
+    memo: str = field(default="", repr=False)
 
 
 @dataclass(frozen=True)
@@ -74,6 +75,8 @@ class ToolMessage:
     images: tuple[Image, ...] = ()
     output: Any = None
     """What the result means, as JSON: a member's structured answer, a ballot, a tally."""
+    memo: str = field(default="", repr=False)
+    """That of the model's response is kept with its first call, or else with its text."""
 
     @property
     def open(self) -> bool:
@@ -107,3 +110,11 @@ class Decision:
 
     approved: bool
     reason: str = ""
+
+
+@dataclass(frozen=True)
+class Answered:
+    """The caller's answer to a call of one of its own tools."""
+
+    result: str
+    failed: bool = False

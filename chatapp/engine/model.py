@@ -22,6 +22,8 @@ class Reply:
     content: str
     thinking: str = ""
     calls: tuple[ToolMessage, ...] = ()
+    memo: str = ""
+    """As in the `End` of that response, if it stands as it came. Another model may have written it."""
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,8 @@ class Parameters:
     max_tokens: int | None = None
     extra: Mapping[str, Any] = field(default_factory=dict)
     """Passed to the vendor as they are."""
+    sampling: Mapping[str, Any] = field(default_factory=dict)
+    """Such as `top_p` and `stop`, by OpenAI's names. An adapter translates those that its vendor has."""
 
 
 @dataclass(frozen=True)
@@ -84,6 +88,8 @@ class End:
 
     finish_reason: str | None = None
     usage: Usage | None = None
+    memo: str = ""
+    """What the vendor wants back with this response, such as signed thinking. It is stored, never shown."""
 
 
 Output = Text | Thinking | Call | End

@@ -43,6 +43,10 @@ class Response:
     def text(self) -> str:
         return "".join(self._text)
 
+    @property
+    def memo(self) -> str:
+        return clean(memo) if len(memo := self._end.memo) <= limits.MEMO_CHARS else ""
+
     def usage(self, estimated_input: int) -> Usage:
         if self._end.usage:
             return self._end.usage
@@ -61,6 +65,7 @@ class Response:
             self.step_id,
             self._message_id,
             output,
+            "" if self.calls else self.memo,
         )
 
     def _add(self, parts: list[str], text: str, *, thinking: bool) -> Delta | None:

@@ -9,7 +9,7 @@ from chatapp.engine import calls, results
 from chatapp.engine.calls import Delegation, Tools
 from chatapp.engine.events import ToolRunning
 from chatapp.engine.job import Job
-from chatapp.engine.messages import Decision, ToolMessage
+from chatapp.engine.messages import Answered, Decision, ToolMessage
 
 DENIED = "The user denied this call, so it was not run."
 
@@ -24,7 +24,7 @@ class _Round:
     def __init__(self, job: Job, tools: Tools) -> None:
         self._job = job
         self._tools = tools
-        self._undecided: dict[asyncio.Future[Decision], ToolMessage] = {}
+        self._undecided: dict[asyncio.Future[Decision | Answered], ToolMessage] = {}
         self._running: dict[asyncio.Task[None], ToolMessage] = {}
         self._queued: deque[tuple[ToolMessage, int]] = deque()
 
@@ -53,8 +53,11 @@ class _Round:
             self._launch(self._queued.popleft()[0])
         return self._awaited()
 
-    def _obey(self, call: ToolMessage, decision: Decision) -> None:
-        if decision.approved:
+    def _obey(self, call: ToolMessage, decision: Decision | Answered) -> None:
+        if isinstance(decision, Answered):
+            ended = results.failure if decision.failed else results.success
+            calls.complete(self._job, ended(call, decision.result))
+        elif decision.approved:
             self._job.emit(ToolRunning(call := replace(call, status="running")))
             self._admit(call)
         else:

@@ -18,7 +18,7 @@ from chatapp.engine.model import Usage
 from chatapp.events import log, statements
 from chatapp.events.hub import hub
 from chatapp.events.types import Chunk, Entry, Event
-from chatapp.models import Source
+from chatapp.models import Message, Source
 from chatapp.models.transactions import borrow_on, writing
 
 logger = logging.getLogger(__name__)
@@ -45,7 +45,15 @@ class Charge:
     usage: Usage
 
 
-Item = Event | Charge | Source
+@dataclass(frozen=True)
+class Memo:
+    """What a vendor wants back with a message. It is no client's business, so it stays out of the log."""
+
+    message_id: UUID
+    text: str
+
+
+Item = Event | Charge | Memo | Source
 """A source is stored beside the log, because its text is not for everyone who may replay that."""
 
 
@@ -149,6 +157,7 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
     refused: list[Writer] = []
     charges: list[Charge] = []
     sources: list[Source] = []
+    memos: list[Memo] = []
     with writing():
         seqs = statements.lock_conversations([writer.attempt.conversation_id for writer in batch])
         attempts = statements.running_attempts([writer.attempt.run_id for writer in batch])
@@ -161,6 +170,8 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
             for item in _joined(items):
                 if isinstance(item, Charge):
                     charges.append(item)
+                elif isinstance(item, Memo):
+                    memos.append(item)
                 elif isinstance(item, Source):
                     sources.append(item)
                 else:
@@ -168,6 +179,8 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
                     entries.append(Entry.of(attempt.conversation_id, seqs[key], item))
         log.append(entries)
         Source.objects.bulk_create(sources)
+        for memo in memos:
+            statements.update(Message, memo.message_id, memo=memo.text)
         for charge in charges:  # Last, since a member's run may have begun in this very batch.
             statements.add_usage(charge.run_ids, charge.usage)
     return entries, refused

@@ -13,6 +13,7 @@ from chatapp.events.types import (
     AttachmentsUpdated,
     BranchChanged,
     Chunk,
+    ClientToolRequested,
     Entry,
     HistoryCompacted,
     MessageComplete,
@@ -56,10 +57,13 @@ def apply(entry: Entry) -> None:
         case ToolCompleted():
             stored = {"output": _as_json(event.output), "images": _as_json(event.images or None)}
             statements.update(Message, event.message_id, **messages.outcome(event) | stored)
-        case ApprovalRequested(tool_execution_id=call_id):
+        case ApprovalRequested(tool_execution_id=call_id) | ClientToolRequested(tool_execution_id=call_id):
             statements.update(Message, call_id, tool_status="waiting")
             Approval.objects.create(
-                call_id=call_id, conversation_id=entry.conversation_id, expires_at=event.expires_at
+                call_id=call_id,
+                conversation_id=entry.conversation_id,
+                expires_at=event.expires_at,
+                for_client=isinstance(event, ClientToolRequested),
             )
         case ApprovalResolved():
             Approval.objects.filter(pk=event.tool_execution_id).update(
@@ -187,6 +191,7 @@ def _finish(entry: Entry, event: RunFinished) -> None:
         usage_estimated=event.usage.estimated,
         notice="",
         instructions="",
+        wishes="",
         encrypted_mcp_headers="",
         lease_expires_at=None,
         finished_at=event.finished_at,

@@ -84,7 +84,8 @@ def relist(ids: Collection[UUID]) -> set[int]:
         cursor.execute(
             "UPDATE chatapp_conversation SET "
             f"running = EXISTS (SELECT 1 FROM chatapp_run WHERE {its} AND finished_seq IS NULL), "
-            f"waiting = EXISTS (SELECT 1 FROM chatapp_approval WHERE {its} AND decided_at IS NULL) "
+            f"waiting = EXISTS (SELECT 1 FROM chatapp_approval WHERE {its} AND decided_at IS NULL "
+            "AND NOT for_client) "
             f"WHERE id IN ({_slots(ids)})",
             keys,
         )

@@ -110,6 +110,25 @@ class ApprovalResolved(RunEvent):
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClientToolRequested(RunEvent):
+    """The model has called a tool that the request brought, and the client is to send its result."""
+
+    type: Literal["client_tool_requested"] = "client_tool_requested"
+    tool_execution_id: UUID
+    tool_name: str
+    tool_arguments: Mapping[str, Any]
+    expires_at: datetime
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClientToolAnswered(RunEvent):
+    """The result is stored. It follows in `tool_completed`."""
+
+    type: Literal["client_tool_answered"] = "client_tool_answered"
+    tool_execution_id: UUID
+
+
+@dataclass(frozen=True, kw_only=True)
 class ToolRunning(RunEvent):
     """An approved call begins to act."""
 
@@ -146,7 +165,7 @@ class RunNotice(RunEvent):
 
 @dataclass(frozen=True, kw_only=True)
 class RunState(RunEvent):
-    """A run waits for approvals alone, goes on after one, or is to be handed to the active run."""
+    """A run waits for its user or client alone, goes on, or is to be handed to the active run."""
 
     type: Literal["run_waiting", "run_resumed", "run_steering"]
 
@@ -244,6 +263,8 @@ Event = (
     | ToolCompleted
     | ApprovalRequested
     | ApprovalResolved
+    | ClientToolRequested
+    | ClientToolAnswered
     | ToolRunning
     | RunQueued
     | RunStarted

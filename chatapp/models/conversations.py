@@ -179,6 +179,10 @@ class Run(models.Model):
     model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, related_name="+")
     instructions = models.TextField(blank=True, help_text="The conversation's, until the run ends.")
     no_tools = models.BooleanField(default=False)
+    wishes = models.TextField(blank=True, help_text="The caller's tools and the like, until the run ends.")
+    history_digest = models.CharField(
+        max_length=64, blank=True, help_text="Of the messages that its caller supplied, if it did."
+    )
     steering = models.BooleanField(
         default=False, help_text="To be handed to the active run at its next step."
     )
@@ -252,6 +256,8 @@ class Message(models.Model):
     citations = models.TextField(blank=True, help_text="The sources that it cites, as JSON.")
     attachments = models.TextField(blank=True, help_text="What a user's message came with, as JSON.")
     images = models.TextField(blank=True, help_text="A tool's, as JSON.")
+    # Nullable, so that SQLite could add it without copying the table.
+    memo = models.TextField(null=True, help_text="For its vendor alone, as signed thinking is.")  # noqa: DJ001
     tool_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     # Text, because PostgreSQL's jsonb would reorder the keys and respell the numbers.
     tool_arguments = models.TextField(blank=True)
@@ -270,7 +276,10 @@ class Message(models.Model):
 
 class ApprovalQuerySet(models.QuerySet["Approval"]):
     def open(self) -> Self:
-        return self.filter(decided_at=None)
+        return self.filter(decided_at=None, for_client=False)
+
+    def unanswered(self) -> Self:
+        return self.filter(decided_at=None, for_client=True)
 
     def unheeded(self) -> Self:
         """Decided, but the run has not acted on it yet."""
@@ -278,11 +287,15 @@ class ApprovalQuerySet(models.QuerySet["Approval"]):
 
 
 class Approval(models.Model):
-    """A tool call that needs the user's yes. The first decision stands."""
+    """A tool call that needs the user's yes. The first decision stands.
+
+    If it is `for_client`, it needs the client's result: `reason` is that, and `approved` its success.
+    """
 
     call = models.OneToOneField(Message, models.DO_NOTHING, primary_key=True, related_name="approval")
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="approvals")
     expires_at = models.DateTimeField()
+    for_client = models.BooleanField(default=False)
     approved = models.BooleanField(null=True)
     reason = models.TextField(blank=True)
     decided_at = models.DateTimeField(null=True)

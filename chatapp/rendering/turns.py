@@ -28,6 +28,8 @@ class Shown:
     """The run that this call asked for."""
     approval: ApprovalRecord | None = None
     """While it is open."""
+    with_client: bool = False
+    """The program that sent the question has yet to send this call's result."""
     opens_round: bool = False
     seats: dict[str, str] = field(default_factory=dict)
     """The names behind its council's labels."""
@@ -69,6 +71,10 @@ class Answer:
     @property
     def ends_turn(self) -> bool:
         return self.is_last and not self.run.parent_run_id and self.run.status in get_args(EndStatus)
+
+    @property
+    def waits_for_client(self) -> bool:
+        return any(step.with_client for step in self.steps)
 
     @property
     def last_message(self) -> MessageRecord | None:
@@ -175,6 +181,7 @@ def arrange(
     for each in answers.values():
         turns[each.run.question_id].answers.append(each)
     approvals = {approval.tool_execution_id: approval for approval in snapshot.approvals}
+    with_client = {call.tool_execution_id for call in snapshot.client_calls}
     turn = None
     for message in snapshot.messages:
         if (turn := turns.get(message.id, turn)) is None or message.status == "queued":
@@ -187,7 +194,9 @@ def arrange(
                 continue
             answer = _without_run(turn, message.id)
         html = draw(message, answer.sources) if message.role == "assistant" else None
-        answer.add(Shown(message, html, asked.get(message.id), approvals.get(message.id)))
+        answer.add(
+            Shown(message, html, asked.get(message.id), approvals.get(message.id), message.id in with_client)
+        )
         if member := asked.get(message.id):
             answers[member.run.id], member.sources = member, answer.sources
     pagers = _pagers(snapshot)

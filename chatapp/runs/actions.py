@@ -18,6 +18,7 @@ from chatapp.conversations.actions import Changes
 from chatapp.core import limits
 from chatapp.core.errors import Invalid, NotFound, RateLimited
 from chatapp.core.text import shorten
+from chatapp.engine.wishes import NONE, Wishes
 from chatapp.events import lists, log
 from chatapp.events.hub import hub
 from chatapp.events.records import AttachmentRecord, MessageRecord
@@ -48,6 +49,7 @@ class Question:
     """If a run is under way, hand the message to it at its next step."""
     is_eval: bool = False
     mcp_headers: object = field(default=None, repr=False)
+    wishes: Wishes = NONE
 
 
 def send(user: User, question: Question) -> Receipt:
@@ -83,7 +85,7 @@ def steer(user: User, run_id: str | UUID) -> str:
         return run.status
 
 
-def retry(user: User, run_id: str | UUID, mcp_headers: object = None) -> Receipt:
+def retry(user: User, run_id: str | UUID, mcp_headers: object = None, wishes: Wishes = NONE) -> Receipt:
     """Go on from a run that failed or was stopped. What it wrote stays, and its tools do not run again."""
     with writing():
         conversation, run = _lock_run(user, run_id)
@@ -98,7 +100,12 @@ def retry(user: User, run_id: str | UUID, mcp_headers: object = None) -> Receipt
         if conversation.head_id in sessions.clearings(conversation):
             raise Invalid("The history was cleared after this run. Send the message again.")
         again = queueing.add(
-            conversation, run.question_id, goes_on=True, no_tools=run.no_tools, mcp_headers=mcp_headers
+            conversation,
+            run.question_id,
+            goes_on=True,
+            no_tools=run.no_tools,
+            mcp_headers=mcp_headers,
+            wishes=wishes,
         )
         log.record(conversation, RunQueued(run_id=again.id, question_id=run.question_id))
         return Receipt.of(again)
@@ -151,6 +158,7 @@ def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) ->
         no_tools=question.no_tools,
         client_id=question.client_id,
         mcp_headers=question.mcp_headers,
+        wishes=question.wishes,
     )
     message = MessageRecord(
         id=run.question_id,

@@ -11,7 +11,7 @@ from chatapp.conversations import queries
 from chatapp.core import limits
 from chatapp.core.errors import Invalid, NotFound, TooLarge
 from chatapp.core.text import clean
-from chatapp.engine import Decision
+from chatapp.engine.messages import Answered, Decision
 from chatapp.events import log
 from chatapp.events.records import origin_of
 from chatapp.events.types import ApprovalResolved
@@ -26,7 +26,7 @@ _NO_SUCH_APPROVAL = "There is no such approval."
 @dataclass(frozen=True)
 class Verdicts:
     always: list[str]
-    decided: dict[UUID, Decision]
+    decided: dict[UUID, Decision | Answered]
     """Those that the run has yet to act on."""
 
 
@@ -38,7 +38,7 @@ def decide(
         raise TooLarge(f"reason: holds up to {limits.REASON_CHARS:,} characters.")
     if always and not approved:
         raise Invalid("always: only an approval can be for always.")
-    asked = Approval.objects.filter(pk=queries.parse_id(call_id, _NO_SUCH_APPROVAL))
+    asked = Approval.objects.filter(pk=queries.parse_id(call_id, _NO_SUCH_APPROVAL), for_client=False)
     with writing():
         visible = Conversation.objects.visible_to(user).select_for_update()
         if (conversation := visible.filter(pk__in=asked.values("conversation")).first()) is None:
@@ -96,9 +96,15 @@ def verdicts(conversation_id: UUID) -> Verdicts:
     return Verdicts(always.first() or [], unheeded(conversation_id))
 
 
-def unheeded(conversation_id: UUID) -> dict[UUID, Decision]:
+def unheeded(conversation_id: UUID) -> dict[UUID, Decision | Answered]:
     rows = Approval.objects.unheeded().filter(conversation=conversation_id)
-    return {row.call_id: Decision(bool(row.approved), row.reason) for row in rows}
+    return {row.call_id: _verdict(row) for row in rows}
+
+
+def _verdict(row: Approval) -> Decision | Answered:
+    if row.for_client:
+        return Answered(row.reason, failed=not row.approved)
+    return Decision(bool(row.approved), row.reason)
 
 
 def _expire_in(conversation: Conversation) -> None:

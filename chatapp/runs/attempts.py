@@ -9,6 +9,7 @@ from uuid import UUID
 from chatapp.agents.assembly import Assembly
 from chatapp.engine import Decision, ToolMessage, UserMessage, events
 from chatapp.engine.job import Job
+from chatapp.engine.messages import Answered
 from chatapp.events.journal import Journal, Writer
 from chatapp.events.records import RunError
 from chatapp.knowledge.attachments import reading
@@ -31,7 +32,7 @@ class Work:
         self._sees = False
         self._recorders: dict[Job, Recorder] = {}
         self._verdicts = claim.verdicts
-        self._undecided: dict[UUID, asyncio.Future[Decision]] = {}
+        self._undecided: dict[UUID, asyncio.Future[Decision | Answered]] = {}
         self._has_news = asyncio.Event()
         self._may_be_steered = claim.others_wait
 
@@ -56,7 +57,7 @@ class Work:
     def trusts(self, tool: str) -> bool:
         return tool in self._verdicts.always
 
-    def decision(self, job: Job, call: ToolMessage) -> asyncio.Future[Decision]:
+    def decision(self, job: Job, call: ToolMessage) -> asyncio.Future[Decision | Answered]:
         future = self._undecided[call.id] = asyncio.get_running_loop().create_future()
         self._deliver()
         return future
@@ -97,7 +98,7 @@ class Work:
         headers = json.loads(encryption.decrypt(claim.encrypted_mcp_headers) or "{}")
         job = agent.job(self, claim.earlier, replace(claim.context, mcp_headers=headers))
         job.summary, job.progress, job.no_tools = claim.summary, claim.progress, claim.no_tools
-        job.retrieved = claim.sources.retrieved
+        job.retrieved, job.wishes = claim.sources.retrieved, claim.wishes
         if records:
             await attached.give(job, records, sees=self._sees)
         if assembly.speaks_with_builtin:

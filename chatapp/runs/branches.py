@@ -10,6 +10,7 @@ from chatapp.conversations import actions as conversations
 from chatapp.conversations import branch, sessions, switching, versions
 from chatapp.conversations.actions import Changes
 from chatapp.core.errors import Invalid, TooLarge
+from chatapp.engine.wishes import NONE, Wishes
 from chatapp.events import log
 from chatapp.events.records import MessageRecord, attachments_of
 from chatapp.events.types import MessageComplete, RunQueued
@@ -32,6 +33,7 @@ class Again:
     no_tools: bool | None = None
     """None keeps what the question was sent with."""
     mcp_headers: object = field(default=None, repr=False)
+    wishes: Wishes = NONE
 
 
 def edit(user: User, again: Again, content: str) -> Receipt:
@@ -142,4 +144,5 @@ def _queue(
         no_tools=as_sent if again.no_tools is None else again.no_tools,
         client_id=again.client_id,
         mcp_headers=again.mcp_headers,
+        wishes=again.wishes,
     )

@@ -10,6 +10,7 @@ from chatapp.conversations import sessions
 from chatapp.core.errors import NotFound
 from chatapp.engine.job import Progress
 from chatapp.engine.messages import Summary
+from chatapp.engine.wishes import Wishes
 from chatapp.events import log, statements
 from chatapp.events.journal import Attempt
 from chatapp.events.records import MessageRecord, Origin, RunError, attachments_of, origin_of, usage_of
@@ -17,7 +18,7 @@ from chatapp.events.types import MessageComplete, RunStarted, RunState
 from chatapp.knowledge.attachments.reading import Attached
 from chatapp.models import Agent, ChatModel, Conversation, Message, Run, Session
 from chatapp.models.transactions import writing
-from chatapp.runs import approvals, ending, leases
+from chatapp.runs import approvals, ending, leases, wishes
 from chatapp.runs.sources import TurnSources
 
 MOST_CRASHES = 3
@@ -35,6 +36,7 @@ class Claim:
     instructions: str
     """The user's standing ones, then the conversation's own."""
     no_tools: bool
+    wishes: Wishes
     summary: Summary
     earlier: list[engine.Message]
     progress: Progress
@@ -122,6 +124,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
         model_was_chosen=run.model_id is not None,
         instructions=_instructions(run) if agent.user_instructions else "",
         no_tools=run.no_tools,
+        wishes=wishes.load(run.wishes),
         summary=sessions.summary_of(session),
         earlier=earlier,
         progress=progress,

@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Literal
 
+from django.utils import timezone
+
 from chatapp.engine import Decision, phases, tokens
 from chatapp.engine.model import Usage
 from chatapp.events import log, replay, sources, statements
@@ -21,6 +23,7 @@ def end(conversation: Conversation, root: Run, error: RunError | None = None) ->
     if root.status != Run.Status.QUEUED:
         for approval in approvals.open_in(conversation):
             approvals.resolve(conversation, approval, Decision(False, "The run was stopped."))
+        conversation.approvals.unanswered().update(decided_at=timezone.now())
     _close_text(conversation, _tree(root), "interrupted" if error and error.code == "crashed" else status)
     root.refresh_from_db(fields=["input_tokens", "output_tokens", "usage_estimated"])
     for run in _tree(root):

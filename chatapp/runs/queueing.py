@@ -11,8 +11,10 @@ from chatapp.agents import queries as agents
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import ChatError, Invalid, TooLarge
 from chatapp.core.text import clean
+from chatapp.engine.wishes import Wishes
 from chatapp.models import Conversation, Run, User, encryption
 from chatapp.runs import dispatch
+from chatapp.runs.wishes import dump
 from chatapp.tools import catalogue
 
 
@@ -65,6 +67,7 @@ def add(
     no_tools: bool,
     client_id: str | None = None,
     mcp_headers: object,
+    wishes: Wishes,
 ) -> Run:
     """The next event of the log must be the first that it causes. One that `goes_on` adds to an answer."""
     # Staff may have withdrawn either since it was chosen.
@@ -83,5 +86,6 @@ def add(
         model_id=conversation.model_id,
         instructions=conversation.instructions,
         no_tools=no_tools,
+        wishes=dump(wishes),
         encrypted_mcp_headers=encryption.encrypt(jsontext.dump(headers)) if headers else "",
     )

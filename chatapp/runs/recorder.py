@@ -12,7 +12,7 @@ from chatapp.engine.job import Job
 from chatapp.engine.model import Usage
 from chatapp.events import sources
 from chatapp.events import types as log
-from chatapp.events.journal import Charge, Writer
+from chatapp.events.journal import Charge, Memo, Writer
 from chatapp.events.records import EndStatus, MessageRecord, Origin, RunError, SourceRecord
 from chatapp.runs.sources import TurnSources
 
@@ -44,10 +44,14 @@ class Recorder:
                 self._chunk(event)
             case engine.MessageCompleted(message):
                 add(log.MessageComplete(**origin, message=self._completed(message)))
+                self._keep_memo(message)
             case engine.ToolStarted(call):
                 self._tool_started(call)
+                self._keep_memo(call)
             case engine.ApprovalRequested(call):
-                self._approval_requested(call)
+                self._ask(log.ApprovalRequested, call)
+            case engine.ResultRequested(call):
+                self._ask(log.ClientToolRequested, call)
             case engine.ToolRunning(call):
                 add(log.ToolRunning(**origin, tool_execution_id=call.id))
             case engine.ToolCompleted(call, seconds):
@@ -162,8 +166,12 @@ class Recorder:
         )
         self._writer.add(started)
 
-    def _approval_requested(self, call: ToolMessage) -> None:
-        requested = log.ApprovalRequested(
+    def _keep_memo(self, message: AssistantMessage | ToolMessage) -> None:
+        if message.memo:
+            self._writer.add(Memo(message.id, message.memo))
+
+    def _ask(self, kind: type[log.ApprovalRequested | log.ClientToolRequested], call: ToolMessage) -> None:
+        requested = kind(
             **self._origin,
             tool_execution_id=call.id,
             tool_name=call.name,

@@ -9,7 +9,7 @@ from uuid import UUID
 from chatapp.events.journal import Journal
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel
-from chatapp.runs import approvals, claims, dispatch, leases
+from chatapp.runs import approvals, claims, client_tools, dispatch, leases
 from chatapp.runs.attempts import Work
 
 logger = logging.getLogger(__name__)
@@ -91,6 +91,7 @@ class Runner:
         for work in self._work.values():
             work.recheck_trust()
         await borrow(approvals.expire)
+        await borrow(client_tools.expire)
         for conversation_id in await borrow(leases.unattended):
             self._hear(conversation_id)
 

@@ -100,7 +100,7 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
                 question = request.question(request.conversation_id, is_eval=self.is_eval)
                 return self._follow_up(await self._as_caller(lambda user: actions.send(user, question)))
             case requests.Retry(run_id=run_id, mcp_headers=headers):
-                retry = partial(actions.retry, run_id=run_id, mcp_headers=headers)
+                retry = partial(actions.retry, run_id=run_id, mcp_headers=headers, wishes=request.wishes())
                 return self._follow_up(await self._as_caller(retry))
             case requests.Edit() | requests.Regenerate() | requests.Continue():
                 return self._follow_up(await self._as_caller(request.apply))
@@ -111,7 +111,7 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
                 return {"status": await self._as_caller(lambda user: actions.cancel(user, run_id))}
             case requests.Steer(run_id=run_id):
                 return {"status": await self._as_caller(lambda user: actions.steer(user, run_id))}
-            case requests.Approve(tool_execution_id=call_id):
+            case requests.Approve(tool_execution_id=call_id) | requests.ToolResult(tool_execution_id=call_id):
                 return await self._as_caller(partial(request.apply, call_id=call_id))
             case requests.Subscribe(conversation_id=wanted, after=after):
                 found = await self._as_caller(lambda user: queries.find_to_follow(user, wanted, after))

@@ -1,17 +1,18 @@
 """What clients may ask. Unknown fields are refused: a misspelt `conversation_id` must not start a chat."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
-from chatapp.core import limits
+from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import shorten
 from chatapp.core.validation import describe
+from chatapp.engine.wishes import Wishes
 from chatapp.knowledge.attachments import sending, uploads
 from chatapp.models import User
-from chatapp.runs import approvals, branches
+from chatapp.runs import approvals, branches, client_tools
 from chatapp.runs.actions import Question
 from chatapp.runs.queueing import Receipt
 
@@ -29,8 +30,27 @@ class Request(BaseModel):
         return fields
 
 
+class ToolDefinition(Request):
+    """A tool that the client runs. OpenAI's wrapping is accepted too."""
+
+    name: str | None = None
+    description: str | None = None
+    parameters: dict[str, Any] | None = None
+    strict: bool | None = None
+    type: Literal["function"] | None = None
+    function: Self | None = None
+
+    def parts(self) -> tuple[str, str | None, dict[str, Any] | None]:
+        inner = self.function or self
+        return inner.name or "", inner.description, inner.parameters
+
+
 class RunOptions(Request):
     mcp_headers: Annotated[dict[str, Any] | None, Field(repr=False)] = None
+    tools: list[ToolDefinition] | None = None
+
+    def wishes(self) -> Wishes:
+        return Wishes(tools=client_tools.define([tool.parts() for tool in self.tools or ()]))
 
 
 class _Upload(Request):
@@ -71,12 +91,9 @@ class NewMessage(RunOptions):
     model: str | None = None
     instructions: str | None = None
     attachments: list[Any] | None = None
-    tools: list[Any] | None = None
     steer: bool | None = None
 
     def question(self, conversation_id: str | UUID | None, *, is_eval: bool = False) -> Question:
-        if self.tools:
-            raise Invalid("tools: not supported in this version.")
         sending.check_count(len(given := self.attachments or []))
         return Question(
             content=self.content,
@@ -90,6 +107,7 @@ class NewMessage(RunOptions):
             steer=bool(self.steer),
             is_eval=is_eval,
             mcp_headers=self.mcp_headers,
+            wishes=self.wishes(),
         )
 
 
@@ -125,8 +143,8 @@ class Again(RunOptions):
     no_tools: bool | None = None
 
     def of(self, message_id: str) -> branches.Again:
-        options = {name: getattr(self, name) for name in Again.model_fields}
-        return branches.Again(message_id=message_id, **options)
+        options = {name: getattr(self, name) for name in Again.model_fields.keys() - {"tools"}}
+        return branches.Again(message_id=message_id, wishes=self.wishes(), **options)
 
 
 class NewWording(Again):
@@ -172,6 +190,24 @@ class Approve(Verdict):
     tool_execution_id: str
 
 
+class Result(Request):
+    output: Any = None
+    error: str | None = None
+
+    def apply(self, user: User, call_id: str) -> dict[str, object]:
+        if self.error is not None and self.output is not None:
+            raise Invalid("output and error: give only one of them.")
+        if self.error is None and "output" not in self.model_fields_set:
+            raise Invalid("output: give the tool's result, or an error in its place.")
+        given = self.output if self.error is None else self.error
+        text = given if isinstance(given, str) else jsontext.dump(given)
+        return {"accepted": client_tools.answer(user, call_id, text, failed=self.error is not None)}
+
+
+class ToolResult(Result):
+    tool_execution_id: str
+
+
 class Ping(Request):
     pass
 
@@ -197,7 +233,7 @@ _BY_TYPE: dict[str, type[Request]] = {
         Switch,
         Ping,
     )
-}
+} | {"tool_result": ToolResult}
 
 
 def echo(frame: dict[str, Any]) -> dict[str, object]:

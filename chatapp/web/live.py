@@ -90,6 +90,8 @@ class LivePage:
             case (
                 types.ApprovalRequested()
                 | types.ApprovalResolved()
+                | types.ClientToolRequested()
+                | types.ClientToolAnswered()
                 | types.ToolRunning()
                 | types.ToolCompleted()
             ):

@@ -16,7 +16,14 @@ from chatapp.rendering.markdown import render as markdown
 from chatapp.rendering.stream import MarkdownStream
 from chatapp.rendering.turns import Answer, Shown
 
-CallEvent = types.ApprovalRequested | types.ApprovalResolved | types.ToolRunning | types.ToolCompleted
+CallEvent = (
+    types.ApprovalRequested
+    | types.ApprovalResolved
+    | types.ClientToolRequested
+    | types.ClientToolAnswered
+    | types.ToolRunning
+    | types.ToolCompleted
+)
 
 
 @dataclass
@@ -102,6 +109,10 @@ class LiveSteps:
             case types.ApprovalResolved():
                 step.approval = None
                 yield swaps.remove(f"approval-{step.message.id}")
+            case types.ClientToolRequested():
+                step.message, step.with_client = replace(step.message, tool_status="waiting"), True
+            case types.ClientToolAnswered():
+                step.with_client = False
             case types.ToolRunning():
                 step.message = replace(step.message, tool_status="running")
             case types.ToolCompleted():

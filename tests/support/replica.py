@@ -59,6 +59,7 @@ class Replica:
         message = self._message(event["message_id"])
         assert message["tool_status"] in ("waiting", "running"), "a call ended twice"
         assert message["id"] not in [a["tool_execution_id"] for a in self.state["approvals"]]
+        self._client_tool_answered(event)
         message.update(
             status="cancelled" if event["cancelled"] else "complete",
             tool_status=event["status"],
@@ -69,15 +70,22 @@ class Replica:
             images=event["images"],
         )
 
-    def _approval_requested(self, event):
+    def _approval_requested(self, event, kind="approvals"):
         self._message(event["tool_execution_id"])["tool_status"] = "waiting"
         fields = "tool_execution_id", "run_id", "tool_name", "tool_arguments", "expires_at"
-        self.state["approvals"].append({name: event[name] for name in fields})
+        self.state[kind].append({name: event[name] for name in fields})
 
     def _approval_resolved(self, event):
         approvals = self.state["approvals"]
         [approval] = [a for a in approvals if a["tool_execution_id"] == event["tool_execution_id"]]
         approvals.remove(approval)
+
+    def _client_tool_requested(self, event):
+        self._approval_requested(event, "client_calls")
+
+    def _client_tool_answered(self, event):
+        calls = self.state["client_calls"]
+        calls[:] = [call for call in calls if call["tool_execution_id"] != event["tool_execution_id"]]
 
     def _tool_running(self, event):
         self._message(event["tool_execution_id"])["tool_status"] = "running"
@@ -216,6 +224,7 @@ def replay(final, events):
             "messages",
             "runs",
             "approvals",
+            "client_calls",
             "sources",
             "versions",
             "always_approved",

@@ -79,7 +79,7 @@ class Council(ChatAgent):
         return await members.delegate(job, turn, member, earlier, self.member_time_limit, work)
 
     async def _conclude(self, job: Job, standing: Standing, label: str) -> None:
-        """The winner writes the final answer. If it cannot, its answer stands as it is."""
+        """The winner writes the final answer, with the caller's tools. If it cannot, its answer stands."""
         winner = self._member(label, standing.names[label])
         failure = None
         if winner and label not in standing.dropped:
@@ -90,14 +90,14 @@ class Council(ChatAgent):
                 "did better. The user reads only this, so do not mention the other answers."
             )
             try:
-                await loop.answer(job, winner.voice, {}, 0, self.output_schema)
+                await loop.answer(job, winner.voice, {}, winner.max_rounds, self.schema_for(job))
             except ModelError as error:
                 failure = error
         if not (job.answer and job.answer.content.strip()):
             await self._repeat(job, standing.answers[label], failure)
 
     async def _repeat(self, job: Job, answer: str, failure: ModelError | None) -> None:
-        schema = self.output_schema
+        schema = self.schema_for(job)
         try:
             output = None if schema is None else await structured.read(answer, schema)
         except Invalid as error:
