@@ -1,7 +1,8 @@
 """What a token may do, and until when."""
 
+import re
 from collections.abc import Collection
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta
 from typing import Literal, get_args
 
 from django.utils import timezone
@@ -13,7 +14,10 @@ from chatapp.models import ApiToken
 
 Scope = Literal["read", "chat", "manage", "account"]
 SCOPES: tuple[Scope, ...] = get_args(Scope)
+USUAL: tuple[Scope, ...] = ("read", "chat")
+"""What a form suggests."""
 LONGEST_DAYS = 3_650
+_UNITS = {"m": timedelta(minutes=1), "h": timedelta(hours=1), "d": timedelta(days=1)}
 
 
 def checked_scopes(scopes: Collection[str] | None) -> list[str]:
@@ -36,6 +40,19 @@ def checked_expiry(expires_at: datetime | None) -> datetime | None:
     if not (now := timezone.now()) < expires_at <= now + timedelta(LONGEST_DAYS):
         raise Invalid(f"expires_at: must lie in the future, by up to {LONGEST_DAYS:,} days.")
     return expires_at
+
+
+def parse_expiry(text: str) -> datetime:
+    """From now, such as `90m`, `12h` or `30d`; or an ISO date or time, in UTC unless it names a zone."""
+    if span := re.fullmatch(r"([0-9]{1,6})([mhd])", text):
+        return timezone.now() + int(span[1]) * _UNITS[span[2]]
+    try:
+        moment = datetime.fromisoformat(text)
+    except ValueError:
+        raise Invalid(
+            f"expires: {shorten(repr(text), 80)} is not like 30d, 12h, 90m or 2030-01-31."
+        ) from None
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
 def within(

@@ -68,7 +68,7 @@ class Report:
 
 
 def report(user: User, days: int = DAYS) -> Report:
-    """Up to today, in the user's time zone."""
+    """Up to today, in the user's time zone. Evaluations are left out, with their members' runs."""
     if not 1 <= days <= MOST_DAYS:
         raise Invalid(_("days: must be from 1 to %(most)d.") % {"most": MOST_DAYS})
     zone = ZoneInfo(user.time_zone)
@@ -77,6 +77,7 @@ def report(user: User, days: int = DAYS) -> Report:
     span = [datetime.combine(first, time.min, zone), datetime.combine(today, time.max, zone)]
     # One that was never attempted was withdrawn, or came with a copied or imported conversation.
     runs = Run.objects.filter(Q(attempt__gt=0) | Q(root__attempt__gt=0), user=user)
+    runs = runs.filter(conversation__is_eval=False)
     spent: dict[tuple[date, str], Spent] = defaultdict(Spent)
     with reading():
         for key, sums in _sums(runs.filter(created_at__range=span), "", zone):

@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from chatapp.accounts import passwords, preferences, tokens, usage, users
+from chatapp.accounts import grants, passwords, preferences, tokens, usage, users
 from chatapp.core import limits
 from chatapp.core.errors import Forbidden, Invalid, RateLimited, TooLarge
-from chatapp.models import User
+from chatapp.models import ApiToken, User
 from chatapp.models.transactions import writing
 from chatapp.runs import leaving
 from chatapp.web.access import Visit, signed_in
@@ -39,14 +39,22 @@ def general(request: Visit) -> HttpResponse:
 @signed_in
 def own_tokens(request: Visit) -> HttpResponse:
     """A new token's secret is in the response to its form, and nowhere else."""
-    context: dict[str, Any] = {"most": limits.NAME_CHARS}
+    context: dict[str, Any] = {
+        "most": limits.NAME_CHARS,
+        "scopes": ApiToken.Scope.choices,
+        "ticked": grants.USUAL,
+        "lifetimes": _PERIODS.values(),
+    }
     status = 200
     if request.method == "POST":
-        name = request.POST.get("name", "")
+        name, scopes = request.POST.get("name", ""), request.POST.getlist("scopes")
+        expires = request.POST.get("expires", "")
         try:
-            context["made"], context["secret"] = tokens.create(request.user, name)
+            expires_at = grants.parse_expiry(expires) if expires else None
+            made = tokens.create(request.user, name, scopes=scopes, expires_at=expires_at)
+            context["made"], context["secret"] = made
         except (Invalid, TooLarge) as error:
-            context |= {"typed": name, "refusal": error.message}
+            context |= {"typed": name, "ticked": scopes, "expires": expires, "refusal": error.message}
             status = error.http_status
     context["tokens"] = tokens.held_by(request.user)
     return render(request, "account/tokens.html", context, status=status)

@@ -91,7 +91,7 @@ def test_guesses_at_the_password_share_one_limit(visitor, api):
 
 
 def test_a_token_is_shown_once_works_and_is_revoked(visitor, api):
-    made = visitor.post("/account/tokens/", {"name": " <b>cron</b>\n"})
+    made = visitor.post("/account/tokens/", {"name": " <b>cron</b>\n", "scopes": "account"})
     api.token = made.context["secret"]
     assert (api.token in made.text, "<b>" in made.text) == (True, False)
     assert "no-store" in made["Cache-Control"]

@@ -81,3 +81,13 @@ def test_the_page_shows_ones_own_in_a_constant_number_of_queries(client, owner, 
 @pytest.mark.parametrize("days", ["0", "367", "x"])
 def test_the_period_is_bounded(owner, days):
     assert Api(owner).call("GET", f"account/usage?days={days}").json()["error"]["message"].startswith("days")
+
+
+async def test_an_evaluation_and_its_members_are_left_out_but_keep_what_they_spent(api, served):
+    cast = Cast(api.user.tenant, served)
+    await cast.add("ada")
+    await cast.add("lead", [ask("ada")], members=["ada"])
+    async with api.socket(X_Is_Eval="true") as socket:
+        runs = (await api.snapshot(await socket.ask("Go.", agent="lead")))["runs"]
+    assert [run["usage"]["input_tokens"] > 0 for run in runs] == [True, True]
+    assert (await api.acall("GET", "account/usage")).json()["items"] == []

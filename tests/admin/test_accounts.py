@@ -89,7 +89,7 @@ def test_a_new_tenant_has_its_assistant_and_goes_only_without_users(root, staff)
 
 
 def test_a_token_is_shown_once_and_works_until_revoked(staff, owner):
-    response = staff.post(url(ApiToken, "add"), {"user": owner.pk, "name": "Script"})
+    response = staff.post(url(ApiToken, "add"), {"user": owner.pk, "name": "Script", "scopes": "read"})
     secret = re.search(r'class="secret">(.+?)<', response.text)[1]
     assert tokens.authenticate(tokens.Credentials(secret)) == owner
     assert "no-store" in response["Cache-Control"]

@@ -17,6 +17,7 @@ def test_every_field_refuses_nul_and_excess(root, registered):
     good |= {
         "tenant": root.user.tenant_id,
         "user": root.user.pk,
+        "scopes": "read",
         "password1": password,
         "password2": password,
     }
@@ -25,7 +26,8 @@ def test_every_field_refuses_nul_and_excess(root, registered):
         kind = getattr(field.widget, "input_type", "text")
         if kind != "checkbox":
             for value in ["a\0b", LONG if kind in ("text", "password", "email") else HUGE]:
-                assert name in errors(root.post(url(registered, "add"), good | {name: value})), value[:30]
+                bad = {name: value, f"{name}_0": value}  # A date and a time are two inputs.
+                assert name in errors(root.post(url(registered, "add"), good | bad)), value[:30]
     root.post(url(registered, "add"), good)
     assert root.user.logentry_set.count() == 1
 

@@ -1,7 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from chatapp.accounts import tokens, users
+from chatapp.accounts import grants, tokens, users
 from chatapp.management import base
 
 
@@ -11,7 +11,22 @@ class Command(base.Command):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", help="the user's name")
         parser.add_argument("--service", action="store_true", help="may act for others in its tenant")
+        parser.add_argument(
+            "--scope",
+            action="append",
+            help=f"what it may do: {', '.join(grants.SCOPES)}; repeat it, or use commas; default: all",
+        )
+        parser.add_argument(
+            "--expires", metavar="WHEN", help="such as 30d, 12h, 90m or 2030-01-31 (UTC); default: never"
+        )
 
-    def handle(self, *, name: str, service: bool, **options: Any) -> None:
-        _, secret = tokens.issue(users.find(name), is_service=service)
+    def handle(
+        self, *, name: str, service: bool, scope: list[str] | None, expires: str | None, **options: Any
+    ) -> None:
+        _, secret = tokens.issue(
+            users.find(name),
+            is_service=service,
+            scopes=None if scope is None else [each.strip() for each in ",".join(scope).split(",")],
+            expires_at=None if expires is None else grants.parse_expiry(expires),
+        )
         self.stdout.write(secret)
