@@ -2,6 +2,7 @@
 
 from chatapp.admin.agents import AgentAdmin
 from chatapp.admin.allowed_hosts import AllowedHostAdmin
+from chatapp.admin.allowed_origins import AllowedOriginAdmin
 from chatapp.admin.chat_models import ChatModelAdmin
 from chatapp.admin.collections import CollectionAdmin
 from chatapp.admin.conversations import ConversationAdmin
@@ -21,6 +22,7 @@ from chatapp.admin.users import UserAdmin
 from chatapp.models import (
     Agent,
     AllowedHost,
+    AllowedOrigin,
     ApiToken,
     ChatModel,
     Collection,
@@ -56,4 +58,5 @@ console.register(Document, DocumentAdmin)
 console.register(User, UserAdmin)
 console.register(Group, GroupAdmin)
 console.register(ApiToken, ApiTokenAdmin)
+console.register(AllowedOrigin, AllowedOriginAdmin)
 console.register(Tenant, TenantAdmin)

@@ -1,29 +1,31 @@
 """The REST routes for the caller's own account."""
 
-from typing import Annotated, Any
+from dataclasses import dataclass
+from datetime import date
+from typing import Annotated
 
 from django.http import HttpResponse
-from ninja import Router
+from ninja import Query
 from pydantic import Field
 
-from chatapp.accounts import passwords, preferences, tokens, usage
+from chatapp.accounts import instructions, passwords, preferences, usage
+from chatapp.accounts.usage import Spent
 from chatapp.api.responses import success
-from chatapp.api.routes import Call
-from chatapp.models import ApiToken, User
-from chatapp.models.transactions import writing
+from chatapp.api.routing import Call, Routes
+from chatapp.models import User
 from chatapp.runs import leaving
 from chatapp.sockets.requests import Request
 
-router = Router()
+route = Routes("Account", "The token's own user, or with `X-User-Id` that end user.")
 
 
 class Preferences(Request):
-    theme: str | None = None
-    time_zone: str | None = None
+    theme: Annotated[str | None, Field(description="`system`, `light` or `dark`.")] = None
+    time_zone: Annotated[str | None, Field(description="A name such as `Europe/Berlin`.")] = None
 
 
-class NewToken(Request):
-    name: str
+class Instructions(Request):
+    instructions: Annotated[str, Field(description="Given to every agent that takes a user's instructions.")]
 
 
 class Confirmation(Request):
@@ -35,64 +37,90 @@ class PasswordChange(Request):
     new_password: Annotated[str, Field(repr=False)]
 
 
+@dataclass(frozen=True)
+class Account:
+    name: str
+    tenant: str
+    theme: str
+    time_zone: str
+
+
+@dataclass(frozen=True, kw_only=True)
+class SpentOnDay(Spent):
+    day: date
+    model: str
+
+
+@dataclass(frozen=True)
+class UsageReport:
+    first_day: date
+    last_day: date
+    time_zone: str
+    total: Spent
+    items: list[SpentOnDay]
+    """By day and model, the latest day first."""
+
+
 _UNCONFIRMED = Confirmation()
 
 
-@router.get("/account")
+@route("GET /account", "read", "account", gives=Account)
 def get_account(request: Call) -> HttpResponse:
+    """Get the account"""
     return success(_account(request.auth))
 
 
-@router.patch("/account")
+@route("PATCH /account", "account", gives=Account)
 def update_account(request: Call, body: Preferences) -> HttpResponse:
+    """Change the preferences"""
     preferences.update(request.auth, **dict(body))
     return success(_account(request.auth))
 
 
-@router.post("/account/password")
+@route("GET /account/instructions", "read", "account", gives=Instructions)
+def get_instructions(request: Call) -> HttpResponse:
+    """Get the standing instructions"""
+    return success({"instructions": request.auth.instructions})
+
+
+@route("PUT /account/instructions", "account", gives=Instructions)
+def put_instructions(request: Call, body: Instructions) -> HttpResponse:
+    """Replace the standing instructions"""
+    instructions.change(request.auth, body.instructions)
+    return success({"instructions": request.auth.instructions})
+
+
+@route("GET /account/usage", "read", "account", gives=UsageReport)
+def get_usage(
+    request: Call,
+    days: Annotated[int, Query(description=f"Up to today; at most {usage.MOST_DAYS}.")] = usage.DAYS,
+) -> HttpResponse:
+    """Get the usage"""
+    report = usage.report(request.auth, days)
+    items = [SpentOnDay(day=day, model=model, **vars(spent)) for (day, model), spent in report.spent.items()]
+    return success(
+        UsageReport(report.first_day, report.last_day, request.auth.time_zone, report.total, items)
+    )
+
+
+@route("POST /account/password", "account")
 def change_password(request: Call, body: PasswordChange) -> HttpResponse:
+    """Change the password"""
     passwords.change(request, request.auth, body.password, body.new_password)
     return HttpResponse(status=204)
 
 
-@router.post("/account/delete")
+@route("POST /account/delete", "account")
 def delete_account(request: Call, body: Confirmation = _UNCONFIRMED) -> HttpResponse:
-    if not request.auth.external_id:  # An end user has no password: their service answers for them.
+    """Delete the account
+
+    With all that it holds. It takes the password, except for an end user, who has none.
+    """
+    if not request.auth.external_id:
         passwords.confirm(request, request.auth, body.password)
     leaving.delete_users([request.auth.pk])
     return HttpResponse(status=204)
 
 
-@router.get("/account/tokens")
-def list_tokens(request: Call) -> HttpResponse:
-    return success({"items": [_token(token) for token in tokens.held_by(request.auth)]})
-
-
-@router.post("/account/tokens")
-def create_token(request: Call, body: NewToken) -> HttpResponse:
-    token, secret = tokens.create(request.auth, body.name)
-    return success(_token(token) | {"token": secret}, 201)
-
-
-@router.delete("/account/tokens/{token_id}")
-def revoke_token(request: Call, token_id: int) -> HttpResponse:
-    with writing():
-        tokens.revoke(tokens.find(request.auth, token_id))
-    return HttpResponse(status=204)
-
-
-@router.get("/account/usage")
-def get_usage(request: Call, days: int = usage.DAYS) -> HttpResponse:
-    report = usage.report(request.auth, days)
-    items = [{"day": day, "model": model, **vars(spent)} for (day, model), spent in report.spent.items()]
-    span = {"first_day": report.first_day, "last_day": report.last_day, "time_zone": request.auth.time_zone}
-    return success(span | {"total": report.total, "items": items})
-
-
-def _account(user: User) -> dict[str, str]:
-    return {"name": str(user), "tenant": user.tenant.slug, "theme": user.theme, "time_zone": user.time_zone}
-
-
-def _token(token: ApiToken) -> dict[str, Any]:
-    fields = ("id", "name", "prefix", "is_service", "created_at", "last_used_at")
-    return {field: getattr(token, field) for field in fields}
+def _account(user: User) -> Account:
+    return Account(str(user), user.tenant.slug, user.theme, user.time_zone)

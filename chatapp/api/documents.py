@@ -1,111 +1,100 @@
-"""The REST routes for collections and their documents."""
+"""The REST routes for documents, and for the passages that answers cite."""
 
-from collections.abc import Sequence
-from typing import Annotated, Any
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Annotated, Any, Self
+from uuid import UUID
 
-from django.db.models import prefetch_related_objects
 from django.http import HttpResponse, HttpResponseBase
-from ninja import Query, Router
+from ninja import Query
 
+from chatapp.api import paging
+from chatapp.api.paging import Limit, Page
 from chatapp.api.responses import success
-from chatapp.api.routes import Call
-from chatapp.core import limits
-from chatapp.core.errors import Forbidden, Invalid, TooLarge
+from chatapp.api.routing import Call, Raw, Routes
+from chatapp.conversations.queries import parse_id
+from chatapp.core.errors import ErrorCode, Invalid
 from chatapp.core.text import clean, shorten
-from chatapp.knowledge import collections, documents, downloads, excerpts, search
-from chatapp.models import Collection, Document, User
-from chatapp.models.transactions import writing
-from chatapp.sockets.requests import Request
+from chatapp.knowledge import collections, documents, downloads, excerpts, sources
+from chatapp.models import Document
 
-PAGE = 50
-MOST_PER_PAGE = 200
-MOST_HITS = 50
-_COLLECTION = "/collections/{collection_id}"
-_DOCUMENT = _COLLECTION + "/documents/{document_id}"
-
-router = Router()
+route = Routes("Documents", "A document is read in the background, and is found once that is done.")
+_DOCUMENTS = "/collections/{collection_id}/documents"
+Position = Annotated[int, Query(ge=1)]
+Lines = Annotated[int, Query(ge=1, le=excerpts.MOST_LINES)]
 
 
-class CollectionChanges(Request):
-    name: str | None = None
-    description: str | None = None
-    restricted: bool | None = None
-    groups: list[str] | None = None
+@dataclass(frozen=True)
+class DocumentRecord:
+    id: UUID
+    collection_id: UUID
+    path: str
+    size: int
+    sha256: str
+    state: Document.State
+    lines: int
+    pages: int | None
+    updated_at: datetime
+    error: str | None
+
+    @classmethod
+    def of(cls, row: Document, **more: Any) -> Self:
+        fields = {name: getattr(row, name) for name in DocumentRecord.__dataclass_fields__}
+        return cls(**fields | {"error": row.error or None}, **more)
 
 
-class NewCollection(CollectionChanges):
-    name: str
-    shared: bool = False
+@dataclass(frozen=True)
+class DocumentUpload:
+    file: list[bytes]
+    path: list[str] = field(default_factory=list)
+    """One for each file, or none to use their names. A file replaces the document at its path."""
 
 
-@router.get("/collections")
-def list_collections(request: Call) -> HttpResponse:
-    return success({"items": _collections(request.auth, list(collections.listed(request.auth)))})
+@dataclass(frozen=True)
+class AddedDocument(DocumentRecord):
+    changed: bool
+    """False if the same content was there already."""
 
 
-@router.post("/collections")
-def create_collection(request: Call, body: NewCollection) -> HttpResponse:
-    user = request.auth
-    if body.shared and not user.is_staff:
-        raise Forbidden("Only staff may create a shared collection.")
-    with writing():
-        collection = collections.create(user.tenant_id, body.name, owner=None if body.shared else user)
-        collections.update(collection, **body.model_dump(exclude={"name", "shared"}))
-    return success(_collections(user, [collection])[0], 201)
+@dataclass(frozen=True)
+class RefusedFile:
+    path: str
+    code: ErrorCode
+    message: str
 
 
-@router.get(_COLLECTION)
-def get_collection(request: Call, collection_id: str) -> HttpResponse:
-    return success(_collections(request.auth, [collections.find(request.auth, collection_id)])[0])
+@dataclass(frozen=True)
+class Uploaded:
+    items: list[AddedDocument]
+    refused: list[RefusedFile]
 
 
-@router.patch(_COLLECTION)
-def update_collection(request: Call, collection_id: str, body: CollectionChanges) -> HttpResponse:
-    collection = collections.find_to_manage(request.auth, collection_id)
-    collections.update(collection, **dict(body))
-    return success(_collections(request.auth, [collection])[0])
-
-
-@router.delete(_COLLECTION)
-def delete_collection(request: Call, collection_id: str) -> HttpResponse:
-    collections.delete(collections.find_to_manage(request.auth, collection_id))
-    return HttpResponse(status=204)
-
-
-@router.get(_COLLECTION + "/search")
-def search_collection(
-    request: Call, collection_id: str, q: str, limit: Annotated[int, Query(ge=1, le=MOST_HITS)] = 8
-) -> HttpResponse:
-    collection = collections.find(request.auth, collection_id)
-    if not (q := clean(q.strip())):
-        raise Invalid("q: the search is empty.")
-    if len(q) > limits.SEARCH_CHARS:
-        raise TooLarge(f"q: a search holds up to {limits.SEARCH_CHARS:,} characters.")
-    found = search.find_for_view(collection, q, limit)
-    return success({"items": [_hit(hit) for hit in found.hits], "note": found.note})
-
-
-@router.get(_COLLECTION + "/documents")
+@route(f"GET {_DOCUMENTS}", "read", gives=Page[DocumentRecord])
 def list_documents(
     request: Call,
     collection_id: str,
     state: Document.State | None = None,
-    cursor: str = "",
-    limit: Annotated[int, Query(ge=1, le=MOST_PER_PAGE)] = PAGE,
+    cursor: str | None = None,
+    limit: Limit = paging.PAGE,
 ) -> HttpResponse:
+    """List documents
+
+    By path.
+    """
     found = collections.find(request.auth, collection_id).documents.order_by("path")
     if state:
         found = found.filter(state=state)
     if cursor:
-        found = found.filter(path__gt=_path_in(cursor))
-    page = list(found[: limit + 1])
-    # In hexadecimal, so that it needs no quoting in a URL.
-    following = page[limit - 1].path.encode().hex() if len(page) > limit else None
-    return success({"items": [_document(each) for each in page[:limit]], "next": following})
+        found = found.filter(path__gt=paging.name_in(cursor))
+    return success(paging.cut([*map(DocumentRecord.of, found[: limit + 1])], lambda each: each.path, limit))
 
 
-@router.post(_COLLECTION + "/documents")
+@route(f"POST {_DOCUMENTS}", "manage", gives=Uploaded, status=202, form=DocumentUpload)
 def upload_documents(request: Call, collection_id: str) -> HttpResponse:
+    """Upload documents
+
+    If every file is refused, the response is an error.
+    """
     collection = collections.find_to_manage(request.auth, collection_id)
     files, given = request.FILES.getlist("file"), request.POST.getlist("path")
     if unknown := (request.FILES.keys() - {"file"}) or (request.POST.keys() - {"path", "file"}):
@@ -119,74 +108,72 @@ def upload_documents(request: Call, collection_id: str) -> HttpResponse:
     )
     if not outcome.added:
         raise type(outcome.refused[0].error)(" ".join(map(str, outcome.refused)))
-    items = [_document(each.document) | {"changed": each.changed} for each in outcome.added]
-    refused = [{"path": r.path, "code": r.error.code, "message": r.error.message} for r in outcome.refused]
-    return success({"items": items, "refused": refused}, 202)
+    items = [AddedDocument.of(each.document, changed=each.changed) for each in outcome.added]
+    refused = [RefusedFile(each.path, each.error.code, each.error.message) for each in outcome.refused]
+    return success(Uploaded(items, refused), 202)
 
 
-@router.get(_DOCUMENT)
+@route(f"GET {_DOCUMENTS}/{{document_id}}", "read", gives=DocumentRecord)
 def get_document(request: Call, collection_id: str, document_id: str) -> HttpResponse:
-    return success(_document(documents.find(collections.find(request.auth, collection_id), document_id)))
+    """Get a document"""
+    return success(
+        DocumentRecord.of(documents.find(collections.find(request.auth, collection_id), document_id))
+    )
 
 
-@router.delete(_DOCUMENT)
+@route(f"DELETE {_DOCUMENTS}/{{document_id}}", "manage")
 def delete_document(request: Call, collection_id: str, document_id: str) -> HttpResponse:
+    """Delete a document"""
     documents.remove(documents.find(collections.find_to_manage(request.auth, collection_id), document_id))
     return HttpResponse(status=204)
 
 
-@router.get(_DOCUMENT + "/file")
+@route(f"GET {_DOCUMENTS}/{{document_id}}/file", "read", gives=Raw("The file as it was uploaded."))
 def download_document(request: Call, collection_id: str, document_id: str) -> HttpResponseBase:
+    """Download a document"""
     document = documents.find(collections.find(request.auth, collection_id), document_id)
     return downloads.response(document.file, document.path)
 
 
-@router.get(_DOCUMENT + "/text")
+@route(f"GET {_DOCUMENTS}/{{document_id}}/text", "read", gives=excerpts.Excerpt)
 def read_document(
     request: Call,
     collection_id: str,
     document_id: str,
-    line: Annotated[int, Query(ge=1)] = 1,
-    column: Annotated[int, Query(ge=1)] = 1,
-    lines: Annotated[int, Query(ge=1, le=excerpts.MOST_LINES)] = excerpts.LINES,
+    line: Position = 1,
+    column: Position = 1,
+    lines: Lines = excerpts.LINES,
 ) -> HttpResponse:
+    """Read a document's text"""
     document = documents.find(collections.find(request.auth, collection_id), document_id)
     return success(excerpts.take(document, excerpts.Place(line, column), lines))
 
 
-def _collections(user: User, shown: Sequence[Collection]) -> list[dict[str, Any]]:
-    counts = collections.counts(shown)
-    prefetch_related_objects(shown, "groups")
-    return [
-        {
-            "id": each.pk,
-            "name": each.name,
-            "folder": each.folder,
-            "description": each.description,
-            "shared": each.owner_id is None,
-            "restricted": each.restricted,
-            "groups": [group.name for group in each.groups.all()] if user.is_staff else None,
-            "may_manage": collections.may_manage(user, each),
-            "documents": counts[each.pk],
-            "created_at": each.created_at,
-        }
-        for each in shown
-    ]
+@route("GET /sources/{source_id}", "read", "chat", gives=sources.Opened)
+def get_source(request: Call, source_id: str) -> HttpResponse:
+    """Get a source with its text
+
+    The passage as the model read it and, if its `document` is unchanged, some of what surrounds it.
+    """
+    return success(sources.open_for(request.auth, parse_id(source_id, sources.NO_SUCH_SOURCE)))
 
 
-def _document(document: Document) -> dict[str, Any]:
-    fields = ("id", "collection_id", "path", "size", "sha256", "state", "lines", "pages", "updated_at")
-    return {name: getattr(document, name) for name in fields} | {"error": document.error or None}
+@route("GET /documents/{document_id}", "read", gives=DocumentRecord)
+def find_document(request: Call, document_id: str) -> HttpResponse:
+    """Get a source's document
+
+    By its id alone. It may also be a large attachment, whose collection is its conversation's.
+    """
+    return success(DocumentRecord.of(_readable(request, document_id)))
 
 
-def _hit(hit: search.Hit) -> dict[str, Any]:
-    fields = ("document_id", "heading", "page", "first_line", "last_line", "text")
-    about = {"path": hit.chunk.document.path, "relevant": hit.relevant}
-    return about | {name: getattr(hit.chunk, name) for name in fields}
+@route("GET /documents/{document_id}/text", "read", gives=excerpts.Excerpt)
+def read_found_document(
+    request: Call, document_id: str, line: Position = 1, column: Position = 1, lines: Lines = excerpts.LINES
+) -> HttpResponse:
+    """Read a source's document"""
+    return success(excerpts.take(_readable(request, document_id), excerpts.Place(line, column), lines))
 
 
-def _path_in(cursor: str) -> str:
-    try:
-        return clean(bytes.fromhex(cursor).decode())
-    except ValueError:
-        raise Invalid("cursor: not the `next` of an earlier page.") from None
+def _readable(request: Call, document_id: str) -> Document:
+    return documents.find_readable(request.auth, parse_id(document_id, "There is no such document."))

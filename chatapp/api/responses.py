@@ -11,6 +11,7 @@ from chatapp.core.errors import ChatError, Invalid, Unauthorized
 Scope = Mapping[str, Any]
 Receive = Callable[[], Awaitable[Mapping[str, Any]]]
 Send = Callable[[Mapping[str, Any]], Awaitable[None]]
+Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 
 def success(body: object, status: int = 200) -> HttpResponse:
@@ -40,3 +41,8 @@ async def start(send: Send, response: HttpResponse) -> None:
 async def deliver(send: Send, response: HttpResponse) -> None:
     await start(send, response)
     await send({"type": "http.response.body", "body": response.content})
+
+
+async def until_gone(receive: Receive) -> None:
+    while (await receive())["type"] != "http.disconnect":
+        pass

@@ -1,4 +1,4 @@
-"""`/api/v1/`: how requests are authenticated, read and refused. The routes are beside it."""
+"""`/api/v1/`: how requests are read and refused. The routes are beside it."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -14,39 +14,50 @@ from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 from ninja.parser import Parser
 
-from chatapp.accounts import tokens
 from chatapp.api import (
     account,
     attachments,
-    branches,
-    context,
-    credentials,
+    catalogue,
+    collections,
+    conversations,
     documents,
     feedback,
-    finding,
+    messages,
+    own_tokens,
     porting,
     responses,
-    routes,
+    runs,
     sharing,
     sidebar,
+    streams,
 )
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid, NotFound, TooLarge
 from chatapp.core.text import shorten
 from chatapp.core.validation import describe_problems
-from chatapp.models import User
 from chatapp.runs.failures import explain
+
+SECTIONS = [
+    messages.route,
+    runs.route,
+    conversations.route,
+    streams.route,
+    catalogue.route,
+    attachments.route,
+    feedback.route,
+    sidebar.route,
+    sharing.route,
+    porting.route,
+    collections.route,
+    documents.route,
+    account.route,
+    own_tokens.route,
+]
 
 
 class _Json(Parser):
     def parse_body(self, request: HttpRequest) -> dict[str, Any]:
         return jsontext.parse_object(request.body)
-
-
-def _authenticate(request: HttpRequest) -> User:
-    user = tokens.authenticate(credentials.from_headers(request.headers))
-    context.is_eval(request.headers)
-    return user
 
 
 def _refuse(request: HttpRequest, failure: Any) -> HttpResponse:
@@ -86,22 +97,11 @@ def _no_such_route(request: HttpRequest) -> HttpResponse:
     return responses.failure(NotFound(f"There is no route {shorten(request.path, 200)}."))
 
 
-api = NinjaAPI(title="chatapp", version="1", auth=_authenticate, parser=_Json(), openapi_url=None)
+api = NinjaAPI(title="chatapp", version="1", parser=_Json(), openapi_url=None)
 for _kind in (Exception, HttpError, ValidationError):
     api.add_exception_handler(_kind, _refuse)
-for _part in (
-    routes,
-    account,
-    attachments,
-    branches,
-    documents,
-    feedback,
-    finding,
-    porting,
-    sharing,
-    sidebar,
-):
-    api.add_router("", _part.router)
+for _section in SECTIONS:
+    api.add_router("", _section.router)
 
 _urls = api.urls
 for _route in _urls[0]:

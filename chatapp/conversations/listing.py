@@ -65,9 +65,9 @@ def shelf_of(item: Summary) -> str:
     return "archive" if item.archived else "pinned" if item.pinned else str(item.folder_id or "recent")
 
 
-def shelf(user: User, name: str, cursor: str | None = None) -> Page:
+def shelf(user: User, name: str, cursor: str | None = None, limit: int = queries.PAGE) -> Page:
     on_it = _SHELVES.get(name) or Q(archived=False, pinned=False, folder=folders.find(user, name))
-    return queries.page_of(_listed(user).filter(on_it), cursor)
+    return queries.page_of(_listed(user).filter(on_it), cursor, limit)
 
 
 def take(user: User) -> Listing:

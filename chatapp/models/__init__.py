@@ -10,6 +10,7 @@ from chatapp.models.imports import Import, Origin
 from chatapp.models.knowledge import Chunk, Collection, Document, Leftover
 from chatapp.models.listing import Folder, ListChange
 from chatapp.models.mcp import McpServer
+from chatapp.models.origins import AllowedOrigin
 from chatapp.models.providers import ChatModel, Provider
 from chatapp.models.shares import Share
 from chatapp.models.sources import Gap, Source
@@ -18,6 +19,7 @@ from chatapp.models.web import AllowedHost, SearchService
 __all__ = [
     "Agent",
     "AllowedHost",
+    "AllowedOrigin",
     "ApiToken",
     "Approval",
     "Attachment",

@@ -65,15 +65,15 @@ def of_conversation(user: User, conversation_id: str | UUID) -> list[Share]:
     return list(queries.find(user, conversation_id).shares.defer("record"))
 
 
-def of_user(user: User, cursor: str | None = None) -> Page:
+def of_user(user: User, cursor: str | None = None, limit: int = PAGE) -> Page:
     """The newest first."""
     found = Share.objects.visible_to(user).defer("record")
     if cursor:
         created_at, last_id = cursors.parse(cursor)
         found = found.filter(created_at__lte=created_at).exclude(created_at=created_at, id__gte=last_id)
-    items = list(found[: PAGE + 1])
-    last = items[PAGE - 1] if len(items) > PAGE else None
-    return Page(items[:PAGE], cursors.after(last.created_at, last.id) if last else None)
+    items = list(found[: limit + 1])
+    last = items[limit - 1] if len(items) > limit else None
+    return Page(items[:limit], cursors.after(last.created_at, last.id) if last else None)
 
 
 def revoke(user: User, share_id: str | UUID) -> None:

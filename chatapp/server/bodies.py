@@ -2,16 +2,14 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import IO, Any
 
 from chatapp.api import responses
-from chatapp.api.responses import Receive, Scope, Send
+from chatapp.api.responses import Application, Receive, Scope, Send
 from chatapp.core import limits
 from chatapp.core.errors import TooLarge, Unavailable
-
-Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 
 FILE = "chatapp.body"
 BLOCK_BYTES = 2**18

@@ -68,6 +68,7 @@ UNFOLD = {
                     _list_of("user", "Users", "person"),
                     _list_of("group", "Groups", "group"),
                     _list_of("apitoken", "API tokens", "key"),
+                    _list_of("allowedorigin", "Allowed origins", "public"),
                     _list_of("tenant", "Tenants", "domain")
                     | {"permission": lambda request: request.user.is_superuser},
                 ],

@@ -8,6 +8,7 @@ from chatapp.agents import chat_models, defaults
 from chatapp.models import (
     Agent,
     AllowedHost,
+    AllowedOrigin,
     ApiToken,
     ChatModel,
     Collection,
@@ -54,6 +55,7 @@ def hidden(db):
         McpServer.objects.create(tenant=tenant, name="hush-server", url="https://hush.example"),
         SearchService.objects.create(tenant=tenant, base_url="https://hush.example"),
         AllowedHost.objects.create(tenant=tenant, host="hush.internal"),
+        AllowedOrigin.objects.create(tenant=tenant, origin="https://hush.example"),
         tokens.issue(user, name="hush-token")[0],
         conversation := ask(user, "hush-question", agent=agent.name),
         Gap.objects.create(conversation=conversation, agent_name=agent.name, question="hush-gap"),

@@ -143,10 +143,9 @@ def test_staff_find_a_link_by_its_address_and_revoke_it(api, chat, staff):
     assert (statuses(link, staff.user), statuses(other, staff.user)) == ((404, 404), (200, 200))
 
 
-def test_ones_links_come_in_pages(api, chat, monkeypatch):
-    monkeypatch.setattr(shares, "PAGE", 2)
+def test_ones_links_come_in_pages(api, chat):
     made = [post(api, chat).json() for _ in range(3)]
-    first = api.call("GET", "shares").json()
+    first = api.call("GET", "shares?limit=2").json()
     second = api.call("GET", f"shares?cursor={first['next']}").json()
     assert (first["items"] + second["items"], second["next"]) == (made[::-1], None)
 

@@ -1,0 +1,90 @@
+"""The REST routes for the caller's own tokens."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Annotated, Self
+
+from django.http import HttpResponse
+from pydantic import Field, field_validator
+
+from chatapp.accounts import tokens
+from chatapp.accounts.grants import Scope
+from chatapp.api.paging import Page
+from chatapp.api.responses import success
+from chatapp.api.routing import Call, Routes
+from chatapp.core.errors import Invalid
+from chatapp.models import ApiToken
+from chatapp.models.transactions import writing
+from chatapp.sockets.requests import Request
+
+route = Routes("Tokens", "A user's personal tokens. An end user of a service has none.")
+
+
+class NewToken(Request):
+    name: Annotated[str, Field(description="What it is for.")]
+    scopes: Annotated[list[Scope] | None, Field(description="Absent: those of the calling token.")] = None
+    expires_at: Annotated[datetime | None, Field(description="Absent: when the calling token does.")] = None
+
+    @field_validator("expires_at", mode="before")
+    @classmethod
+    def _read_the_time(cls, given: object) -> object:
+        """Pydantic's strict reading takes no text for a time, and its lax one takes any number."""
+        try:
+            return datetime.fromisoformat(given) if isinstance(given, str) else given
+        except ValueError:
+            raise Invalid("expires_at: give a time such as 2030-01-31T12:00:00Z.") from None
+
+
+@dataclass(frozen=True)
+class TokenRecord:
+    id: int
+    name: str
+    prefix: str
+    """How its secret begins."""
+    is_service: bool
+    scopes: list[Scope]
+    created_at: datetime
+    last_used_at: datetime | None
+    expires_at: datetime | None
+
+    @classmethod
+    def of(cls, row: ApiToken, **more: str) -> Self:
+        return cls(**{name: getattr(row, name) for name in TokenRecord.__dataclass_fields__}, **more)
+
+
+@dataclass(frozen=True)
+class IssuedToken(TokenRecord):
+    token: str
+    """The secret, which is never shown again."""
+
+
+@route("GET /account/tokens", "account", gives=Page[TokenRecord])
+def list_tokens(request: Call) -> HttpResponse:
+    """List tokens
+
+    Those that are not revoked, the newest first, on one page.
+    """
+    return success(Page([TokenRecord.of(token) for token in tokens.held_by(request.auth)]))
+
+
+@route("POST /account/tokens", "account", gives=IssuedToken, status=201)
+def create_token(request: Call, body: NewToken) -> HttpResponse:
+    """Create a token
+
+    It cannot have a scope that the calling token lacks, or outlast it.
+    """
+    token, secret = tokens.create(
+        request.auth, body.name, scopes=body.scopes, expires_at=body.expires_at, by=request.caller.token
+    )
+    return success(IssuedToken.of(token, token=secret), 201)
+
+
+@route("DELETE /account/tokens/{token_id}", "account")
+def revoke_token(request: Call, token_id: int) -> HttpResponse:
+    """Revoke a token
+
+    Its open sockets and streams are closed.
+    """
+    with writing():
+        tokens.revoke(tokens.find(request.auth, token_id))
+    return HttpResponse(status=204)
