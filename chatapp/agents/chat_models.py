@@ -7,6 +7,7 @@ from chatapp.core import limits
 from chatapp.core.errors import Forbidden, Invalid, NotFound
 from chatapp.core.text import shorten
 from chatapp.models import ChatModel, Provider, Tenant
+from chatapp.providers.native import NativeModel
 from chatapp.providers.openai import Endpoint, OpenAIModel
 
 BUILT_IN = "built-in"
@@ -75,7 +76,7 @@ def find_or_add(tenant_id: int, name: str) -> tuple[ChatModel, bool]:
     return ChatModel.objects.create(provider=provider, name=name), True
 
 
-def adapter(model: ChatModel) -> OpenAIModel | None:
+def adapter(model: ChatModel) -> OpenAIModel | NativeModel | None:
     """The client of a model at an endpoint. The built-in model has none until it has started."""
     provider = model.provider
     match provider.kind:
@@ -89,13 +90,24 @@ def adapter(model: ChatModel) -> OpenAIModel | None:
                 silence_seconds=settings.MODEL_SILENCE_SECONDS,
             )
             return OpenAIModel(endpoint, model.name, context_tokens(model), sees=sees(model))
-    endpoint = Endpoint(
+    return at_endpoint(model)
+
+
+def at_endpoint(model: ChatModel) -> OpenAIModel | NativeModel:
+    """The client of a model at a provider that staff added."""
+    endpoint = endpoint_of(model.provider)
+    client = OpenAIModel if endpoint.api == "completions" else NativeModel
+    return client(endpoint, model.name, model.context_tokens, sees(model), model.thinking)
+
+
+def endpoint_of(provider: Provider) -> Endpoint:
+    return Endpoint(
         provider.base_url,
         provider.api_key,
         allow_private=provider.allow_private,
         silence_seconds=provider.silence_seconds,
+        vendor=provider.vendor,
     )
-    return OpenAIModel(endpoint, model.name, model.context_tokens, sees=sees(model))
 
 
 def context_tokens(model: ChatModel) -> int:

@@ -13,6 +13,7 @@ from yarl import URL
 
 from chatapp.core.addresses import is_public
 from chatapp.core.errors import Forbidden, Invalid
+from chatapp.core.proxy import proxy_for
 
 CONNECT_SECONDS = 15
 URL_CHARS = 2_000
@@ -21,7 +22,7 @@ _sessions: dict[asyncio.AbstractEventLoop, dict[tuple[bool, bool], aiohttp.Clien
 
 
 class PrivateAddress(OSError):
-    """The guard's refusal. It arrives as the `os_error` of a `ClientConnectorError`."""
+    """The guard's refusal. From a session it arrives as the `os_error` of a `ClientConnectorError`."""
 
 
 def shared_session(*, allow_private: bool, keep_alive: bool = True) -> aiohttp.ClientSession:
@@ -41,6 +42,21 @@ def shared_session(*, allow_private: bool, keep_alive: bool = True) -> aiohttp.C
             timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_SECONDS),
         )
     return sessions[kind]
+
+
+async def route(
+    url: URL, *, allow_private: bool, keep_alive: bool = True
+) -> tuple[aiohttp.ClientSession, URL | None]:
+    """The session and the environment's proxy for a request that follows no redirect. May raise `OSError`."""
+    if (proxy := proxy_for(url)) and not allow_private:
+        # The socket will lead to the proxy, so the name is all there is to judge. Behind some proxies no
+        # outside name resolves, and then only its certificate vouches for a host.
+        addresses = await asyncio.to_thread(_resolve, url.raw_host or "")
+        if not all(map(is_public, addresses)):
+            raise PrivateAddress("The address is private or local.")
+        if not addresses and url.scheme != "https":
+            raise socket.gaierror("The name does not resolve.")
+    return shared_session(allow_private=allow_private or proxy is not None, keep_alive=keep_alive), proxy
 
 
 async def close_sessions() -> None:

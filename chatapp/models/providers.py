@@ -10,11 +10,12 @@ from django.db.models import Q
 from chatapp.core import limits
 from chatapp.models import encryption
 from chatapp.models.accounts import Tenant
+from chatapp.providers import vendors
 
 
 class Provider(models.Model):
     class Kind(models.TextChoices):
-        OPENAI = "openai", "OpenAI-compatible endpoint"
+        OPENAI = "openai", "OpenAI-compatible endpoint"  # Or a vendor's own API: any that staff add.
         # chatapp keeps one row of each of these itself, so that agents can name their models.
         ENVIRONMENT = "environment", "Endpoint from the server's environment"
         BUILT_IN = "built_in", "Built in"
@@ -29,6 +30,13 @@ class Provider(models.Model):
     )
     name = models.CharField(max_length=limits.NAME_CHARS)
     kind = models.CharField(max_length=20, choices=Kind, default=Kind.OPENAI, editable=False)
+    vendor = models.CharField(
+        max_length=30,
+        choices=vendors.choices,
+        blank=True,
+        default="",
+        help_text="It decides which API is spoken, and how the key is sent.",
+    )
     base_url = models.CharField("address", max_length=500, help_text="It usually ends in /v1.")
     encrypted_api_key = models.TextField(blank=True, editable=False)
     allow_private = models.BooleanField(
@@ -75,6 +83,13 @@ class ChatModelQuerySet(models.QuerySet["ChatModel"]):
 
 
 class ChatModel(models.Model):
+    class Thinking(models.TextChoices):
+        DEFAULT = "", "As the model does by itself"
+        NONE = "none", "Off, or as little as it allows"
+        LOW = "low", "Low"
+        MEDIUM = "medium", "Medium"
+        HIGH = "high", "High"
+
     provider = models.ForeignKey(Provider, models.CASCADE, related_name="chat_models")
     name = models.CharField(max_length=limits.NAME_CHARS, help_text="Exactly as the provider spells it.")
     is_default = models.BooleanField("default", default=False, help_text="Used by agents that name no model.")
@@ -86,6 +101,14 @@ class ChatModel(models.Model):
     )
     supports_tools = models.BooleanField("can call tools", default=True)
     supports_images = models.BooleanField("can see images", default=False)
+    thinking = models.CharField(
+        max_length=10,
+        choices=Thinking,
+        blank=True,
+        default="",
+        help_text="More gives better answers to hard questions, later and at a higher price. "
+        "A model that cannot think ignores it.",
+    )
     selectable = models.BooleanField(
         "users may choose it", default=True, help_text="If not, only agents that are set to it use it."
     )

@@ -7,7 +7,7 @@ import pytest
 
 from chatapp.engine.messages import ToolMessage, UserMessage
 from chatapp.engine.model import Parameters, Reply, Request, ToolSpec
-from chatapp.providers.openai import Endpoint
+from chatapp.providers.openai import Endpoint, options
 from chatapp.providers.openai.body import request_body
 from chatapp.providers.openai.dialects import dialect_of
 from tests.providers.wire import DONE, delta
@@ -18,7 +18,9 @@ TOOL = ToolSpec("calculate", "Does sums.", {"type": "object"})
 
 def body(history=(), host="localhost", *, instructions="", tools=(), **parameters):
     request = Request(instructions, history, tools, Parameters(**parameters))
-    return json.loads(request_body("some-model", request, dialect_of(host)))
+    dialect, memos = dialect_of(host), Endpoint(f"http://{host}").memos("some-model")
+    chosen = options.chosen("some-model", request, dialect)
+    return json.loads(request_body("some-model", request, dialect, chosen, memos, sees=True))
 
 
 def test_a_plain_request_has_no_empty_keys():

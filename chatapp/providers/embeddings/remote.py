@@ -12,7 +12,7 @@ from yarl import URL
 
 from chatapp.core.download import read_body
 from chatapp.core.errors import TooLarge
-from chatapp.core.http import shared_session
+from chatapp.core.http import route
 from chatapp.engine.model import ModelError
 from chatapp.providers.embeddings.embedder import CannotEmbed, Embedding, normalised
 from chatapp.providers.openai import Endpoint, errors
@@ -60,11 +60,12 @@ class RemoteEmbedder:
         return normalised([item.embedding for item in items], len(texts))
 
     async def _post(self, texts: Sequence[str]) -> bytes:
-        session = shared_session(allow_private=self.endpoint.allow_private)
+        session, proxy = await route(self._url(), allow_private=self.endpoint.allow_private)
         async with session.post(
             self._url(),
             data=orjson.dumps({"model": self.name, "input": texts}),
             headers=self.endpoint.headers() | {"Accept": "application/json"},
+            proxy=proxy,
             allow_redirects=False,
         ) as response:
             body = await read_body(response, BYTES_PER_TEXT * len(texts))

@@ -6,6 +6,7 @@ from typing import Any
 from chatapp.engine.model import Call, End, ModelError, Text, Thinking, Usage
 from chatapp.providers.openai.calls import CallAssembly
 from chatapp.providers.openai.errors import Reported
+from chatapp.providers.openai.signatures import Signatures
 from chatapp.providers.openai.sse import Chunk
 from chatapp.providers.openai.surrogates import PairJoiner
 from chatapp.providers.openai.think_tags import ThinkSplitter
@@ -19,6 +20,7 @@ class Assembly:
     def __init__(self) -> None:
         self.finished = False
         """Whether the model has said that it is done. Only the usage may still come."""
+        self.signatures = Signatures()
         self._begun = False
         self._finish_reason: str | None = None
         self._usage: Usage | None = None
@@ -53,12 +55,14 @@ class Assembly:
         yield from self._tags.feed(self._text.held)
         yield from self._tags.close()
 
-    def ending(self, *, done: bool) -> list[Call | End]:
+    def ending(self, *, done: bool, memo: str = "") -> list[Call | End]:
         if not (self._begun or self.finished):
             raise ModelError("The model's server sent no answer. Check that it is an OpenAI-compatible API.")
         if not (self.finished or done):
             raise ModelError("The model's answer broke off before its end.")
-        return [*self._calls.calls(), End(self._finish_reason, self._usage)]
+        if self._finish_reason == "content_filter":
+            raise ModelError("The vendor's content filter stopped the answer.")
+        return [*self._calls.calls(), End(self._finish_reason, self._usage, memo)]
 
     def _plain_text(self, chunk: Chunk) -> str | None:
         """A shortcut for nearly every chunk: more of the answer's text, and nothing else to attend to."""
@@ -72,7 +76,7 @@ class Assembly:
             return None
         if choice.get("finish_reason") or choice.get("index") or choice.get("error"):
             return None
-        if len(delta) > 1 and (delta.get("tool_calls") or _thought(delta)):
+        if len(delta) > 1 and (delta.get("tool_calls") or delta.get("reasoning_details") or _thought(delta)):
             return None
         return text if isinstance(text, str) and not "\ud800" <= text[-1:] <= "\udbff" else None
 
@@ -111,6 +115,10 @@ class Assembly:
         if pieces := delta.get("tool_calls"):
             for piece in _objects(pieces):
                 self._calls.add(piece)
+                self.signatures.add_call(piece)
+        if details := delta.get("reasoning_details"):
+            for piece in _objects(details):
+                self.signatures.add_detail(piece)
 
     def _whole(self, message: dict[str, Any]) -> Iterator[Text | Thinking]:
         calls = [{**call, "index": index} for index, call in enumerate(_objects(message.get("tool_calls")))]
@@ -144,10 +152,15 @@ def _is_error(chunk: Chunk) -> bool:
     return "error" in (chunk.get("object"), chunk.get("type")) or bool(chunk.get("detail"))
 
 
-def _read_usage(usage: object) -> Usage | None:
+def _read_usage(usage: Any) -> Usage | None:
     match usage:
         case {"prompt_tokens": int(read), "completion_tokens": int(written)}:
-            # Zeros are how some servers say that they did not count.
-            if min(read, written) >= 0 and 0 < read + written <= _MOST_TOKENS:
-                return Usage(read, written)
+            if isinstance(total := usage.get("total_tokens"), int):
+                written = max(written, total - read)  # xAI and Gemini count thinking only in the total.
+            return counted(read, written)
     return None
+
+
+def counted(read: int, written: int) -> Usage | None:
+    """Zeros are how some servers say that they did not count."""
+    return Usage(read, written) if min(read, written) >= 0 and 0 < read + written <= _MOST_TOKENS else None

@@ -1,37 +1,26 @@
 """A request as the JSON that goes on the wire."""
 
-import hashlib
-import string
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from chatapp.core import jsontext
-from chatapp.engine import attachments
 from chatapp.engine.messages import ToolMessage, UserMessage
 from chatapp.engine.model import Reply, Request, ToolSpec
+from chatapp.providers import transcript
+from chatapp.providers.memos import Memos
+from chatapp.providers.openai import signatures
 from chatapp.providers.openai.dialects import Dialect
 
-_ID_ALPHABET = string.digits + string.ascii_letters
-_ID_LENGTH = 9  # Mistral takes no other.
 # Google's stand-in for a call whose signature was not kept.
-_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+_UNSIGNED = "skip_thought_signature_validator"
 
 
-def request_body(model: str, request: Request, dialect: Dialect, *, sees: bool = True) -> bytes:
-    parameters = request.parameters
-    defaults: dict[str, Any] = {
-        "temperature": parameters.temperature,
-        dialect.max_tokens_key: parameters.max_tokens,
-        "stream_options": {"include_usage": True} if dialect.stream_options else None,
-    }
-    if request.schema is not None:
-        named = {"name": "answer", "schema": dict(request.schema)}
-        defaults["response_format"] = {"type": "json_schema", "json_schema": named}
-    body: dict[str, Any] = {**defaults, **parameters.extra}
-    for key in defaults:
-        if body[key] is None:  # So a null in `extra` takes out a key that some server refuses.
-            del body[key]
-    body.update(model=model, messages=list(_messages(request, dialect, sees)), stream=True)
+def request_body(
+    model: str, request: Request, dialect: Dialect, options: Mapping[str, Any], memos: Memos, *, sees: bool
+) -> bytes:
+    # A null in `extra` takes out a key that some server refuses.
+    body = {key: value for key, value in {**options, **request.parameters.extra}.items() if value is not None}
+    body.update(model=model, messages=list(_messages(request, dialect, memos, sees)), stream=True)
     if request.tools:
         body["tools"] = [_tool(tool) for tool in request.tools]
     else:
@@ -46,20 +35,20 @@ def _tool(tool: ToolSpec) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _messages(request: Request, dialect: Dialect, sees: bool) -> Iterator[dict[str, Any]]:
+def _messages(request: Request, dialect: Dialect, memos: Memos, sees: bool) -> Iterator[dict[str, Any]]:
     if request.instructions.strip():
         yield {"role": "system", "content": request.instructions}
     after_tool = False
-    for item in request.history:
+    for item in transcript.tidy(request.history, sees=sees, alternate=dialect.alternate):
         match item:
             case UserMessage():
                 if after_tool and not dialect.user_after_tool:
                     yield {"role": "assistant", "content": "(Stopped before answering.)"}
-                yield {"role": "user", "content": _parts(item) if sees else attachments.unseen(item)}
+                yield {"role": "user", "content": _parts(item)}
             case Reply():
-                yield _reply(item, dialect)
+                yield _reply(item, dialect, signatures.recall(memos, item.memo))
                 for call in item.calls:
-                    yield {"role": "tool", "tool_call_id": _wire_id(call), "content": call.content}
+                    yield {"role": "tool", "tool_call_id": transcript.call_id(call), "content": call.content}
         after_tool = isinstance(item, Reply) and bool(item.calls)
 
 
@@ -69,23 +58,24 @@ def _parts(message: UserMessage) -> str | list[dict[str, Any]]:
     return [{"type": "text", "text": message.content}, *images] if images else message.content
 
 
-def _reply(reply: Reply, dialect: Dialect) -> dict[str, Any]:
-    if not reply.calls:
-        return {"role": "assistant", "content": reply.content}
-    calls = [_call(call, dialect) for call in reply.calls]
-    message = {"role": "assistant", "content": reply.content or None, "tool_calls": calls}
-    if dialect.thinking == "always" or (dialect.thinking == "if_any" and reply.thinking):
-        message["reasoning_content"] = reply.thinking
+def _reply(reply: Reply, dialect: Dialect, own: signatures.Signed | None) -> dict[str, Any]:
+    message: dict[str, Any] = {"role": "assistant", "content": reply.content}
+    if reply.calls:
+        calls = [_call(call) for call in reply.calls]
+        if dialect.signed_calls or (own and own.signature):
+            calls[0]["extra_content"] = {
+                "google": {"thought_signature": (own and own.signature) or _UNSIGNED}
+            }
+        message.update(content=reply.content or None, tool_calls=calls)
+    if own and own.details:
+        message["reasoning_details"] = own.details
+    elif dialect.thinking == "always":
+        message[dialect.thinking_key] = reply.thinking if own else ""
+    elif dialect.thinking == "if_any" and reply.calls and reply.thinking and (own or not reply.memo):
+        message[dialect.thinking_key] = reply.thinking
     return message
 
 
-def _call(call: ToolMessage, dialect: Dialect) -> dict[str, Any]:
-    function = {"name": call.name, "arguments": jsontext.dump(dict(call.arguments))}
-    signature = {"extra_content": _UNSIGNED} if dialect.signed_calls else {}
-    return {"id": _wire_id(call), "type": "function", "function": function, **signature}
-
-
-def _wire_id(call: ToolMessage) -> str:
-    """The same in every request, which keeps the vendor's prompt cache valid."""
-    digest = hashlib.blake2s(call.id.bytes, digest_size=_ID_LENGTH).digest()
-    return "".join(_ID_ALPHABET[byte % len(_ID_ALPHABET)] for byte in digest)
+def _call(call: ToolMessage) -> dict[str, Any]:
+    function = {"name": transcript.call_name(call), "arguments": jsontext.dump(dict(call.arguments))}
+    return {"id": transcript.call_id(call), "type": "function", "function": function}

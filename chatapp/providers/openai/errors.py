@@ -11,6 +11,7 @@ from email.utils import mktime_tz, parsedate_tz
 import aiohttp
 
 from chatapp.core.http import PrivateAddress
+from chatapp.core.proxy import UnusableProxy
 from chatapp.core.text import clean, shorten
 from chatapp.engine.model import ModelError
 from chatapp.providers.openai.endpoint import Endpoint
@@ -35,7 +36,9 @@ _TOO_LONG = re.compile(
 _NO_CREDIT = re.compile(
     r"insufficient[_ ](quota|balance|credits)|exceeded_current_quota|credit balance is too low", re.IGNORECASE
 )
-_BUSY = re.compile(r"overloaded|rate[_ ]limit|server_error|unavailable", re.IGNORECASE)
+_BUSY = re.compile(r"overloaded|rate[_ ]limit|server_error|api_error|unavailable", re.IGNORECASE)
+_PASSING = (408, 409, 429, 498)  # The last is Groq's, for a lack of capacity.
+_RETRY_DELAY = re.compile(rb'"retryDelay":\s*"(\d{1,9}(?:\.\d+)?)s"')  # Gemini sends no header.
 _URL_SECRETS = re.compile(r"(?<=://)[^\s/]*@|\?[\w.%-]{1,100}=[^\s\"']*")
 _MASKED_KEY = re.compile(r"[\w-]{0,20}\*{3,}[\w-]*")
 
@@ -44,9 +47,11 @@ _CAUSES = {
     403: "The model's server denied access",
     404: "The model's server knows no such model or address",
     405: "The model's address is not that of an OpenAI-compatible API",
+    407: "The proxy refused its user name and password, or needs them",
     408: "The model's server gave up waiting for the request",
     413: "The request is too large for the model's server",
     429: "The model's server is getting too many requests",
+    529: "The model's server is overloaded",
 }
 
 
@@ -56,6 +61,16 @@ class Reported(Exception):
     def __init__(self, report: Mapping[str, object]) -> None:
         super().__init__()
         self.report = report
+
+
+class Refused(ModelError):
+    """A request that the server found wrong, so that a corrected one may succeed."""
+
+    def __init__(self, message: str, body: bytes) -> None:
+        super().__init__(message)
+        self.body = body
+        self.text = body.decode(errors="replace")
+        """For deciding, not for showing: it may repeat a secret."""
 
 
 def refused(endpoint: Endpoint, status: int, headers: Mapping[str, str], body: bytes) -> ModelError:
@@ -76,9 +91,12 @@ def refused(endpoint: Endpoint, status: int, headers: Mapping[str, str], body: b
         message = f"{cause} (HTTP {status}). It answered with a web page."
     else:
         message = f"{cause} (HTTP {status}).{_quote(endpoint, words)}"
-    if status in (408, 429) or status >= 500:
-        return ModelError(message, "unavailable", retryable=True, retry_after=_retry_after(headers))
-    return ModelError(message)
+    if status in _PASSING or status >= 500:
+        retryable = headers.get("X-Should-Retry") != "false"
+        return ModelError(
+            message, "unavailable", retryable=retryable, retry_after=_retry_after(headers, body)
+        )
+    return Refused(message, body) if status in (400, 422) else ModelError(message)
 
 
 def reported(endpoint: Endpoint, error: Reported, *, answering: bool) -> ModelError:
@@ -86,27 +104,44 @@ def reported(endpoint: Endpoint, error: Reported, *, answering: bool) -> ModelEr
     if lasting := _lasting(endpoint, words, labels, status):
         return lasting
     message = f"The model's server reported an error.{_quote(endpoint, words or labels)}"
-    if not answering and (status in (408, 429) or 500 <= status < 600 or _BUSY.search(labels)):
+    if not answering and (status in _PASSING or 500 <= status < 600 or _BUSY.search(labels)):
         return ModelError(message, "unavailable", retryable=True)
     return ModelError(message)
+
+
+def declined(endpoint: Endpoint, reason: str) -> ModelError:
+    return ModelError(f"The model or its vendor's filter declined to answer.{_quote(endpoint, reason)}")
 
 
 def unreachable(endpoint: Endpoint, error: Exception) -> ModelError:
     """The error for a request that got no response. aiohttp's own messages may hold the whole URL."""
     server = f"The model's server at {shorten(endpoint.completions_url().host_port_subcomponent or '', 100)}"
     match error:
+        case UnusableProxy():
+            return ModelError(str(error))
+        case aiohttp.ClientProxyConnectionError():
+            cause = "is behind a proxy that could not be reached"
+        case aiohttp.ClientHttpProxyError(status=407):
+            return ModelError(f"{_CAUSES[407]} (HTTP 407).")
+        case aiohttp.ClientHttpProxyError(status=status):
+            cause = f"could not be reached through the proxy (HTTP {status})"
+            if status < 500:
+                return ModelError(f"{server} {cause}.")
         case aiohttp.ClientConnectorCertificateError():
             reason = getattr(error.certificate_error, "verify_message", "it could not be verified")
-            return ModelError(f"{server} has a TLS certificate that is not trusted: {reason.rstrip('.')}.")
+            return ModelError(
+                f"{server} has a TLS certificate that is not trusted: {reason.rstrip('.')}. "
+                "To trust an authority of your own, set SSL_CERT_FILE."
+            )
         case aiohttp.ClientSSLError():
             return ModelError(f"{server} failed to set up TLS. Check whether it expects http:// instead.")
-        case aiohttp.ClientConnectorError(os_error=PrivateAddress()):
+        case aiohttp.ClientConnectorError(os_error=PrivateAddress()) | PrivateAddress():
             return ModelError(f"{server} has a private or local address. Only a superuser may allow those.")
         case aiohttp.InvalidURL():
             return ModelError(f"{server} has a malformed address.")
         case aiohttp.ClientResponseError():
             return ModelError(f"{server} did not answer in HTTP.")
-        case aiohttp.ClientConnectorError(os_error=socket.gaierror()):
+        case aiohttp.ClientConnectorError(os_error=socket.gaierror()) | socket.gaierror():
             cause = "was not found: its name does not resolve"
         case aiohttp.ClientConnectorError(os_error=ConnectionRefusedError()):
             cause = "refused the connection. It may not be running"
@@ -170,7 +205,7 @@ def _quote(endpoint: Endpoint, words: str) -> str:
     return f" It said: {words}" if words else ""
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
+def _retry_after(headers: Mapping[str, str], body: bytes) -> float | None:
     for name, unit in (("Retry-After-Ms", 0.001), ("Retry-After", 1)):
         value = headers.get(name, "")
         with suppress(ValueError, OverflowError):
@@ -178,4 +213,4 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
             seconds = mktime_tz(date) - time.time() if date else float(value) * unit
             if math.isfinite(seconds):
                 return max(seconds, 0)
-    return None
+    return float(delay[1]) if (delay := _RETRY_DELAY.search(body)) else None

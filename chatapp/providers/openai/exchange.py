@@ -3,14 +3,15 @@
 import asyncio
 import io
 import math
+from collections.abc import Mapping
 from contextlib import suppress
 from time import monotonic
 from typing import Self
 
 import aiohttp
+from yarl import URL
 
-from chatapp.core import beat
-from chatapp.core.http import shared_session
+from chatapp.core import beat, http
 from chatapp.engine.model import ModelError
 from chatapp.providers.openai import errors
 from chatapp.providers.openai.endpoint import Endpoint
@@ -29,8 +30,18 @@ class Exchange:
     _response: aiohttp.ClientResponse
     _timer: asyncio.TimerHandle
 
-    def __init__(self, endpoint: Endpoint, body: bytes, timeout: float | None) -> None:
+    def __init__(
+        self,
+        endpoint: Endpoint,
+        url: URL,
+        body: bytes | None,
+        timeout: float | None,
+        headers: Mapping[str, str] | None = None,
+    ) -> None:
+        """With no body it is a GET."""
         self._endpoint = endpoint
+        self._url = url
+        self._headers = {**endpoint.headers(), **(headers or {})}
         self._body = body
         self._timeout = math.inf if timeout is None else timeout
         self._deadline = monotonic() + self._timeout
@@ -87,13 +98,16 @@ class Exchange:
 
     async def _send(self) -> aiohttp.ClientResponse:
         endpoint = self._endpoint
-        url, headers = endpoint.completions_url(), endpoint.headers()
-        session = shared_session(allow_private=endpoint.allow_private, keep_alive=endpoint.keep_alive)
         # aiohttp warns of large plain bytes, and writes a file in pieces.
-        body = io.BytesIO(self._body)
+        method, body = ("GET", None) if self._body is None else ("POST", io.BytesIO(self._body))
         try:
             async with asyncio.timeout(self._patience()) as limit:
-                return await session.post(url, data=body, headers=headers, allow_redirects=False)
+                session, proxy = await http.route(
+                    self._url, allow_private=endpoint.allow_private, keep_alive=endpoint.keep_alive
+                )
+                return await session.request(
+                    method, self._url, data=body, headers=self._headers, proxy=proxy, allow_redirects=False
+                )
         except (aiohttp.ClientError, OSError) as error:
             if limit.expired():
                 raise self._timed_out(silent=endpoint.silence_seconds < self._timeout) from None

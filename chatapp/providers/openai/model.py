@@ -1,13 +1,15 @@
 """The adapter: a request goes out, and the engine's outputs come back."""
 
 from collections.abc import AsyncGenerator
+from contextlib import AsyncExitStack
 from dataclasses import dataclass
+from time import monotonic
 
 from chatapp.engine.model import ModelError, Output, Request
-from chatapp.providers.openai import errors
+from chatapp.providers.openai import errors, options
 from chatapp.providers.openai.assembly import Assembly
 from chatapp.providers.openai.body import request_body
-from chatapp.providers.openai.dialects import dialect_of
+from chatapp.providers.openai.dialects import Dialect, dialect_for
 from chatapp.providers.openai.endpoint import Endpoint
 from chatapp.providers.openai.exchange import Exchange
 from chatapp.providers.openai.sse import ChunkReader
@@ -23,14 +25,16 @@ class OpenAIModel:
     context_tokens: int = 128_000
     sees: bool = True
     """If not, it is told in words of each image that is left out."""
+    thinking: str = ""
+    """How hard it is to think, as a `reasoning_effort`. If empty, that is left to the model."""
 
     async def stream(self, request: Request) -> AsyncGenerator[Output, None]:
-        dialect = dialect_of(self.endpoint.completions_url().raw_host or "")
-        body = request_body(self.name, request, dialect, sees=self.sees)
+        dialect = dialect_for(self.endpoint)
         reader, assembly = ChunkReader(), Assembly()
         answering = False
         failure: ModelError | None = None
-        async with Exchange(self.endpoint, body, request.timeout) as exchange:
+        async with AsyncExitStack() as stack:
+            exchange = await self._open(request, dialect, stack)
             try:
                 while not reader.done:
                     block = await exchange.read()
@@ -54,5 +58,25 @@ class OpenAIModel:
                 yield piece
         if failure:
             raise failure
-        for output in assembly.ending(done=reader.done):
+        signed = assembly.signatures.kept()
+        memo = self.endpoint.memos(self.name).write(signed) if signed or dialect.thinking == "always" else ""
+        for output in assembly.ending(done=reader.done, memo=memo):
             yield output
+
+    async def _open(self, request: Request, dialect: Dialect, stack: AsyncExitStack) -> Exchange:
+        """A request that is refused for an option which it can do without is sent again, corrected."""
+        url, memos, began = self.endpoint.completions_url(), self.endpoint.memos(self.name), monotonic()
+        tried = [options.chosen(self.name, request, dialect, self.thinking)]
+        refusals: list[errors.Refused] = []
+        while True:
+            body = request_body(self.name, request, dialect, tried[-1], memos, sees=self.sees)
+            seconds = None if request.timeout is None else request.timeout - (monotonic() - began)
+            try:
+                return await stack.enter_async_context(Exchange(self.endpoint, url, body, seconds))
+            except errors.Refused as refusal:
+                refusals.append(refusal)
+                if (amended := options.amended(tried[-1], refusal.text)) is None:
+                    raise
+                if amended in tried:
+                    raise refusals[tried.index(amended)] from None
+                tried.append(amended)
