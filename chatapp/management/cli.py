@@ -4,20 +4,37 @@ import os
 import sys
 from importlib.metadata import version
 
-import django
-from django.core.exceptions import ImproperlyConfigured
-from django.core.management import execute_from_command_line, get_commands, load_command_class
-
 
 def main() -> None:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chatapp.settings")
-    arguments = sys.argv[1:]
-    if "--version" in arguments or arguments == ["version"]:
-        sys.stdout.write(f"chatapp {version('chatapp')}\n")
-        return
     try:
-        from django.conf import settings
+        match sys.argv[1:]:
+            case ["ask", *arguments]:
+                _ask(arguments)
+            case ["help", "ask"]:
+                _ask(["--help"])
+            case arguments if "--version" in arguments or arguments == ["version"]:
+                sys.stdout.write(f"chatapp {version('chatapp')}\n")
+            case arguments:
+                _manage(arguments)
+    except KeyboardInterrupt:
+        sys.exit(130)
 
+
+def _ask(arguments: list[str]) -> None:
+    """It is a client of some server, so it needs neither Django nor a data folder."""
+    from chatapp.client.terminal import command
+
+    if status := command.main(arguments):
+        sys.exit(status)
+
+
+def _manage(arguments: list[str]) -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chatapp.settings")
+    from django.conf import settings
+    from django.core.exceptions import ImproperlyConfigured
+    from django.core.management import execute_from_command_line
+
+    try:
         settings.INSTALLED_APPS  # noqa: B018 - Django itself would put off a bad setting until its first use.
         if arguments in ([], ["help"], ["--help"], ["-h"]):
             sys.stdout.write(_usage())
@@ -25,16 +42,19 @@ def main() -> None:
             execute_from_command_line(["chatapp", *arguments])
     except ImproperlyConfigured as error:
         sys.exit(f"chatapp: {error}")
-    except KeyboardInterrupt:
-        sys.exit(130)
 
 
 def _usage() -> str:
+    import django
+    from django.core.management import get_commands, load_command_class
+
+    from chatapp.client.terminal.options import SUMMARY
+
     django.setup()
     own = {
         name: load_command_class(app, name).help for name, app in get_commands().items() if app == "chatapp"
     }
-    listed = own | {"changepassword": "Set a user's password."}
+    listed = own | {"ask": SUMMARY, "changepassword": "Set a user's password."}
     width = max(map(len, listed))
     rows = "".join(f"  {name:{width}}  {listed[name]}\n" for name in sorted(listed))
     return (

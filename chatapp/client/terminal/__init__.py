@@ -1,0 +1,1 @@
+"""`chatapp ask`: a chat in the terminal."""
