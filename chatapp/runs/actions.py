@@ -139,7 +139,7 @@ def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) ->
     wanted = question.conversation_id
     conversation = None if wanted is None else queries.find(user, wanted, lock=True)
     attached = sending.take(user, ready) if ready else []
-    title = shorten(question.content.strip() or ", ".join(each.name for each in attached), _TITLE_CHARS)
+    title = title_for(question.content, [each.name for each in attached])
     changes = Changes(agent=question.agent, model=question.model, instructions=question.instructions)
     if not (conversation and conversation.title):
         changes = replace(changes, title=title, title_is_provisional=settings.MODEL_TITLES)
@@ -151,7 +151,19 @@ def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) ->
         unfinished = conversation.runs.unfinished().count()
     if unfinished:
         _check_room_to_wait(conversation, unfinished, question)
+    run = post(conversation, question, attached, waits=bool(unfinished))
+    conversations.save(conversation, changed)
+    return Receipt.of(run)
 
+
+def title_for(content: str, attached: Sequence[str]) -> str:
+    return shorten(content.strip() or ", ".join(attached), _TITLE_CHARS)
+
+
+def post(
+    conversation: Conversation, question: Question, attached: Sequence[Attachment], *, waits: bool = False
+) -> Run:
+    """Add a question that has been checked, and its run, to a locked conversation."""
     run = queueing.add(
         conversation,
         uuid4(),
@@ -164,21 +176,20 @@ def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) ->
         id=run.question_id,
         role="user",
         content=question.content,
-        status="queued" if unfinished else "complete",
+        status="queued" if waits else "complete",
         run_id=run.id,
-        previous_id=None if unfinished else conversation.head_id,
+        previous_id=None if waits else conversation.head_id,
         created_at=timezone.now(),
-        attachments=_attach(attached, conversation, run.question_id) if attached else (),
+        attachments=attach(attached, conversation, run.question_id) if attached else (),
     )
-    announcement = MessageQueued if unfinished else MessageComplete
+    announcement = MessageQueued if waits else MessageComplete
     log.record(conversation, announcement(run_id=run.id, message=message))
-    if unfinished and question.steer and not message.brings_documents:
+    if waits and question.steer and not message.brings_documents:
         steering.ask(conversation, run)
-    conversations.save(conversation, changed)
-    return Receipt.of(run)
+    return run
 
 
-def _attach(
+def attach(
     rows: Sequence[Attachment], conversation: Conversation, message_id: UUID
 ) -> tuple[AttachmentRecord, ...]:
     agent = conversation.agent or defaults.assistant(conversation.tenant_id)

@@ -47,6 +47,14 @@ async def read(address: str, start: int, tenant_id: int | None) -> str:
     return f"Address: {url}\n\n{text[start:end]}{more}"
 
 
+async def get(address: str, tenant_id: int | None) -> download.Download:
+    """The file itself, under the same guard."""
+    url = http.parse_url(address).with_fragment(None)
+    allowed = await borrow(_allowed_hosts, tenant_id)
+    async with _slots.take():
+        return (await _download(url, allowed))[1]
+
+
 def _as_meant(address: str) -> URL:
     """Forgives what a browser's address bar does: a missing scheme, and spaces in the path."""
     address = address.strip().removeprefix("<").removesuffix(">")

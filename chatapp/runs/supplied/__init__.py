@@ -1,0 +1,1 @@
+"""Asking with a history that the caller supplies, as OpenAI's clients do."""
