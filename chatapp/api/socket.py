@@ -1,19 +1,22 @@
 """`/ws/v1/`."""
 
 import asyncio
-from collections.abc import AsyncGenerator, Mapping
+from collections.abc import AsyncGenerator
 from contextlib import aclosing
 from dataclasses import replace
 from typing import Any
 from uuid import UUID
 
-from chatapp.accounts import tokens
+from chatapp.accounts import revocation, tokens
+from chatapp.accounts.grants import Scope
 from chatapp.api import context, credentials, feed
 from chatapp.core.errors import ChatError, Unauthorized
 from chatapp.models import User
+from chatapp.models.transactions import borrow
 from chatapp.runs.failures import explain
-from chatapp.sockets import requests
+from chatapp.sockets import parsing, replies, requests
 from chatapp.sockets.consumer import Socket
+from chatapp.sockets.outbox import Batch
 
 AUTH_SECONDS = 10.0
 _STRANGERS_FRAME_CHARS = 10_000
@@ -33,49 +36,54 @@ class ApiSocket(Socket):
             self.spawn(self._expect_auth())
             return
         try:
-            await self.admit()
+            await self._admit()
         except Exception as failure:
-            await self.refuse(explain(failure))
+            await self.turn_away(explain(failure))
 
-    def authenticate(self) -> User:
-        user = tokens.authenticate(self._credentials)
-        self.is_eval = context.is_eval(self._headers)
-        return user
+    def authenticate(self, *any_of: Scope) -> User:
+        return tokens.authenticate(self._credentials, *any_of)
 
-    async def admit(self) -> None:
-        self._token_given = True
-        await super().admit()
-        self._admitted = True
-
-    async def refuse(self, error: ChatError, echo: Mapping[str, object] | None = None) -> None:
-        """A socket has one try at being admitted, whichever way its token comes."""
-        await super().refuse(error, echo)
-        if self._token_given and not self._admitted:
-            await self.hang_up(error)
+    def is_fatal(self, error: ChatError) -> bool:
+        """A socket has one try at being admitted."""
+        return super().is_fatal(error) or (self._token_given and not self._admitted)
 
     async def read(self, text: str | None) -> dict[str, Any]:
         if not self._admitted and len(text or "") > _STRANGERS_FRAME_CHARS:
             raise Unauthorized(_HOW)
         return await super().read(text)
 
-    def parse(self, frame: dict[str, Any]) -> requests.Request:
-        return context.fill_in(super().parse(frame), self._headers)
-
-    async def serve(self, frame: dict[str, Any]) -> dict[str, object]:
+    async def serve(self, frame: dict[str, Any]) -> replies.Ok:
         if self._admitted:
-            return await super().serve(frame)
-        if frame.get("type") != "auth" or not isinstance(token := frame.get("token"), str):
+            return await self.perform(context.fill_in(parsing.parse(frame), self._headers))
+        if frame.get("type") != "auth" or not isinstance(frame.get("token"), str):
             raise Unauthorized(_HOW)
-        self._credentials = replace(self._credentials, token=token)
-        await self.admit()
-        return {}
+        self._token_given = True
+        auth = parsing.parse(frame)
+        assert isinstance(auth, requests.Auth)
+        self._headers = context.with_fields_of(auth, self._headers)
+        self._credentials = replace(credentials.from_headers(self._headers), token=auth.token)
+        await self._admit()
+        return replies.Ok()
 
-    async def feed(self, conversation_id: UUID, after: int | None) -> AsyncGenerator[list[str], None]:
+    async def feed(self, conversation_id: UUID, after: int | None) -> AsyncGenerator[Batch, None]:
         async with aclosing(feed.follow(conversation_id, after)) as batches:
             async for entries in batches:
-                yield [entry.frame for entry in entries]
+                yield Batch([entry.frame for entry in entries], entries[-1].seq)
+                del entries
+
+    def list_feed(self, user: User) -> AsyncGenerator[str, None]:
+        return feed.follow_list(user)
+
+    async def _admit(self) -> None:
+        caller = await borrow(tokens.identify, self._credentials)
+        self.is_eval = context.is_eval(self._headers)
+        self._admitted = True
+        self.spawn(self._close_when_void(caller))
+
+    async def _close_when_void(self, caller: tokens.Caller) -> None:
+        await self.turn_away(await revocation.until_void(caller))
 
     async def _expect_auth(self) -> None:
         await asyncio.sleep(AUTH_SECONDS)
-        if not self._admitted:
+        if not self._token_given:
             await self.turn_away(Unauthorized(_HOW))

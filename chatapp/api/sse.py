@@ -1,36 +1,64 @@
-"""A conversation's events as server-sent events. A streaming Django view would hold a thread throughout."""
+"""The websocket's subscriptions as server-sent events. A streaming Django view would hold a thread."""
 
 import asyncio
-from contextlib import aclosing, suppress
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from contextlib import aclosing
+from typing import Any
 from urllib.parse import parse_qs
 from uuid import UUID
 
 from django.http import HttpResponse
 
-from chatapp.accounts import tokens
+from chatapp.accounts import revocation, tokens
+from chatapp.accounts.tokens import Caller
 from chatapp.api import context, credentials, feed, responses
 from chatapp.api.responses import Receive, Scope, Send
 from chatapp.conversations import queries
-from chatapp.core.errors import Forbidden, Invalid, Unauthorized
+from chatapp.core import jsontext
+from chatapp.core.errors import ChatError, Invalid
 from chatapp.models.transactions import borrow
 from chatapp.runs.failures import explain
+from chatapp.sockets import replies, requests
 
 KEEP_ALIVE_SECONDS = 15.0
 
+Blocks = AsyncGenerator[str, None]
+
 
 async def events(scope: Scope, receive: Receive, send: Send) -> None:
+    """A conversation's."""
+
+    async def find(caller: Caller, headers: Mapping[str, str]) -> Blocks:
+        caller.require(*requests.Subscribe.any_scope)
+        query = parse_qs(scope["query_string"].decode("latin-1"))
+        after = _cursor(headers.get("last-event-id") or query.get("after", [""])[0])
+        wanted = scope["url_route"]["kwargs"]["conversation_id"]
+        return _event_blocks(await borrow(queries.find_to_follow, caller.user, wanted, after), after)
+
+    await _serve(scope, receive, send, find)
+
+
+async def list_events(scope: Scope, receive: Receive, send: Send) -> None:
+    """The caller's list of conversations. It has no cursor: each stream begins with a snapshot."""
+
+    async def find(caller: Caller, headers: Mapping[str, str]) -> Blocks:
+        caller.require(*requests.SubscribeList.any_scope)
+        return _list_blocks(caller)
+
+    await _serve(scope, receive, send, find)
+
+
+async def _serve(
+    scope: Scope, receive: Receive, send: Send, find: Callable[[Caller, Mapping[str, str]], Awaitable[Blocks]]
+) -> None:
     if scope["method"] != "GET":
         await responses.deliver(send, responses.wrong_method("GET"))
         return
     headers = credentials.headers_of(scope)
-    caller = credentials.from_headers(headers)
     try:
-        user = await borrow(tokens.authenticate, caller)
+        caller = await borrow(tokens.identify, credentials.from_headers(headers))
         context.is_eval(headers)
-        query = parse_qs(scope["query_string"].decode("latin-1"))
-        after = _cursor(headers.get("last-event-id") or query.get("after", [""])[0])
-        wanted = scope["url_route"]["kwargs"]["conversation_id"]
-        conversation_id = await borrow(queries.find_to_follow, user, wanted, after)
+        blocks = await find(caller, headers)
     except Exception as failure:
         await responses.deliver(send, responses.failure(explain(failure)))
         return
@@ -38,14 +66,21 @@ async def events(scope: Scope, receive: Receive, send: Send) -> None:
     no_buffering = {"Cache-Control": "no-store", "X-Accel-Buffering": "no"}
     await responses.start(send, HttpResponse(content_type="text/event-stream", headers=no_buffering))
     await _write(send, ": open\n\n")
-    jobs = _relay(send, conversation_id, after), _keep_alive(send, caller), _until_gone(receive)
-    tasks = [asyncio.create_task(job) for job in jobs]
+    jobs = (
+        _relay(send, blocks),
+        revocation.until_void(caller),
+        _keep_alive(send),
+        responses.until_gone(receive),
+    )
+    tasks: list[asyncio.Task[Any]] = [asyncio.create_task(job) for job in jobs]
+    last_words = ""
     try:
-        await next(asyncio.as_completed(tasks))
+        if isinstance(cause := await next(asyncio.as_completed(tasks)), ChatError):
+            last_words = f"data: {jsontext.dump(replies.Error(code=cause.code, message=cause.message))}\n\n"
     finally:
         for task in tasks:
             task.cancel()
-        await send({"type": "http.response.body"})
+        await send({"type": "http.response.body", "body": last_words.encode()})
 
 
 def _cursor(text: str) -> int | None:
@@ -56,24 +91,34 @@ def _cursor(text: str) -> int | None:
     return int(text)
 
 
-async def _relay(send: Send, conversation_id: UUID, after: int | None) -> None:
+async def _event_blocks(conversation_id: UUID, after: int | None) -> Blocks:
     async with aclosing(feed.follow(conversation_id, after)) as batches:
         async for entries in batches:
-            await _write(send, "".join(f"id: {entry.seq}\ndata: {entry.frame}\n\n" for entry in entries))
+            yield "".join(f"id: {entry.seq}\ndata: {entry.frame}\n\n" for entry in entries)
+            del entries
 
 
-async def _keep_alive(send: Send, caller: tokens.Credentials) -> None:
-    """Returns when the token is no longer good."""
-    with suppress(Unauthorized, Forbidden):
-        while True:
-            await asyncio.sleep(KEEP_ALIVE_SECONDS)
-            await borrow(tokens.authenticate, caller)
-            await _write(send, ": keep-alive\n\n")
+async def _list_blocks(caller: Caller) -> Blocks:
+    async with aclosing(feed.follow_list(caller.user)) as frames:
+        async for frame in frames:
+            yield f"data: {frame}\n\n"
 
 
-async def _until_gone(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
+async def _relay(send: Send, blocks: Blocks) -> ChatError | None:
+    try:
+        async with aclosing(blocks):
+            async for block in blocks:
+                await _write(send, block)
+                del block  # An idle stream would hold its last one.
+    except Exception as failure:
+        return explain(failure)
+    return None
+
+
+async def _keep_alive(send: Send) -> None:
+    while True:
+        await asyncio.sleep(KEEP_ALIVE_SECONDS)
+        await _write(send, ": keep-alive\n\n")
 
 
 async def _write(send: Send, text: str) -> None:

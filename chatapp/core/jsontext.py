@@ -2,15 +2,17 @@
 
 import json
 import math
-from typing import Any
+import re
+from typing import Any, cast
 
 import orjson
 
 from chatapp.core import limits
 from chatapp.core.errors import Invalid
-from chatapp.core.text import clean
+from chatapp.core.text import clean, shorten
 
 MOST_VALUES = 100_000
+_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]')
 
 
 def parse_object(text: str | bytes) -> dict[str, Any]:
@@ -28,11 +30,11 @@ def parse(text: str | bytes) -> Any:
             raise Invalid(f"The JSON holds more than {MOST_VALUES:,} values.")
         # Unlike orjson, the standard reader takes a lone surrogate and keeps a long integer exact.
         value = json.loads(text)
+        return _storable(value, 0)
     except RecursionError:
-        raise _too_deep() from None
+        raise _too_deep(cast(str, text)) from None
     except ValueError as error:
         raise Invalid(f"Not valid JSON: {error}.") from None
-    return _storable(value, 0)
 
 
 def dump(value: object) -> str:
@@ -66,7 +68,7 @@ def _separators(text: str) -> int:
 
 def _storable(value: Any, depth: int) -> Any:
     if depth > limits.JSON_DEPTH:
-        raise _too_deep()
+        raise RecursionError
     match value:
         case str():
             return clean(value)
@@ -79,5 +81,14 @@ def _storable(value: Any, depth: int) -> Any:
     return value
 
 
-def _too_deep() -> Invalid:
-    return Invalid(f"The JSON is nested more than {limits.JSON_DEPTH} levels deep.")
+def _too_deep(text: str) -> Invalid:
+    """Names the outermost field in which it is. The parser gives up without saying."""
+    depth, field = 0, ""
+    for token in _STRING_OR_BRACKET.finditer(text) if text.lstrip().startswith("{") else ():
+        if (first := text[token.start()]) != '"':
+            depth += 1 if first in "[{" else -1
+        elif depth == 1:
+            field = f"{clean(shorten(token[0][1:-1], 80))}: "
+        if depth > limits.JSON_DEPTH:
+            break
+    return Invalid(f"{field}The JSON is nested more than {limits.JSON_DEPTH} levels deep.")

@@ -1,24 +1,27 @@
 """What clients may ask. Unknown fields are refused: a misspelt `conversation_id` must not start a chat."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 from uuid import UUID
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, SkipValidation, ValidationError, model_validator
 
-from chatapp.core import jsontext, limits
+from chatapp.accounts.grants import Scope
+from chatapp.core import jsontext
 from chatapp.core.errors import Invalid
 from chatapp.core.text import shorten
 from chatapp.core.validation import describe
 from chatapp.engine.wishes import Wishes
 from chatapp.knowledge.attachments import sending, uploads
 from chatapp.models import User
-from chatapp.runs import approvals, branches, client_tools
+from chatapp.runs import actions, approvals, branches, client_tools
 from chatapp.runs.actions import Question
 from chatapp.runs.queueing import Receipt
 
 
 class Request(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True)
+    any_scope: ClassVar[tuple[Scope, ...]] = ("chat",)
+    """A token needs one of these to send it over the websocket."""
 
     @model_validator(mode="before")
     @classmethod
@@ -46,7 +49,7 @@ class ToolDefinition(Request):
 
 
 class RunOptions(Request):
-    mcp_headers: Annotated[dict[str, Any] | None, Field(repr=False)] = None
+    mcp_headers: Annotated[dict[str, SkipValidation[dict[str, str]]] | None, Field(repr=False)] = None
     tools: list[ToolDefinition] | None = None
 
     def wishes(self) -> Wishes:
@@ -90,7 +93,8 @@ class NewMessage(RunOptions):
     no_tools: bool | None = None
     model: str | None = None
     instructions: str | None = None
-    attachments: list[Any] | None = None
+    attachments: list[SkipValidation[str | _Upload | _Text]] | None = None
+    """Checked by `question`: pydantic would report what is amiss for each of the three shapes."""
     steer: bool | None = None
 
     def question(self, conversation_id: str | UUID | None, *, is_eval: bool = False) -> Question:
@@ -116,12 +120,25 @@ class Send(NewMessage):
 
 
 class Subscribe(Request):
+    # A sender must be able to resume, and can have the model repeat a conversation in any case.
+    any_scope = ("read", "chat")
+
     conversation_id: str
     after: Annotated[int, Field(ge=0)] | None = None
 
 
 class Unsubscribe(Request):
+    any_scope = ()
+
     conversation_id: str
+
+
+class SubscribeList(Request):
+    any_scope = ("read",)
+
+
+class UnsubscribeList(Request):
+    any_scope = ()
 
 
 class Cancel(Request):
@@ -130,6 +147,9 @@ class Cancel(Request):
 
 class Retry(RunOptions):
     run_id: str
+
+    def apply(self, user: User) -> Receipt:
+        return actions.retry(user, self.run_id, self.mcp_headers, self.wishes())
 
 
 class Steer(Request):
@@ -182,8 +202,11 @@ class Verdict(Request):
     always: bool | None = None
 
     def apply(self, user: User, call_id: str) -> dict[str, object]:
+        return {"approved": self.decide(user, call_id)}
+
+    def decide(self, user: User, call_id: str) -> bool:
         reason, always = self.reason or "", bool(self.always)
-        return {"approved": approvals.decide(user, call_id, self.approved, reason=reason, always=always)}
+        return approvals.decide(user, call_id, self.approved, reason=reason, always=always)
 
 
 class Approve(Verdict):
@@ -195,13 +218,16 @@ class Result(Request):
     error: str | None = None
 
     def apply(self, user: User, call_id: str) -> dict[str, object]:
+        return {"accepted": self.deliver(user, call_id)}
+
+    def deliver(self, user: User, call_id: str) -> bool:
         if self.error is not None and self.output is not None:
             raise Invalid("output and error: give only one of them.")
         if self.error is None and "output" not in self.model_fields_set:
             raise Invalid("output: give the tool's result, or an error in its place.")
         given = self.output if self.error is None else self.error
         text = given if isinstance(given, str) else jsontext.dump(given)
-        return {"accepted": client_tools.answer(user, call_id, text, failed=self.error is not None)}
+        return client_tools.answer(user, call_id, text, failed=self.error is not None)
 
 
 class ToolResult(Result):
@@ -209,48 +235,15 @@ class ToolResult(Result):
 
 
 class Ping(Request):
-    pass
+    any_scope = ()
 
 
 class Auth(Request):
-    token: str
+    """The first frame of a client that cannot set headers, such as a browser. The rest stand in for those."""
 
+    any_scope = ()
 
-_BY_TYPE: dict[str, type[Request]] = {
-    kind.__name__.lower(): kind
-    for kind in (
-        Auth,
-        Send,
-        Subscribe,
-        Unsubscribe,
-        Cancel,
-        Retry,
-        Steer,
-        Approve,
-        Edit,
-        Regenerate,
-        Continue,
-        Switch,
-        Ping,
-    )
-} | {"tool_result": ToolResult}
-
-
-def echo(frame: dict[str, Any]) -> dict[str, object]:
-    """What the reply repeats."""
-    if "id" not in frame:
-        return {}
-    if isinstance(frame["id"], list | dict) or len(str(frame["id"])) > limits.NAME_CHARS:
-        raise Invalid(f"id: must be a string or a number of up to {limits.NAME_CHARS} characters.")
-    return {"id": frame["id"]}
-
-
-def parse(frame: dict[str, Any]) -> Request:
-    name = frame.get("type")
-    if not isinstance(name, str) or name not in _BY_TYPE:
-        given = "missing" if name is None else f"{shorten(repr(name), 80)} is unknown"
-        raise Invalid(f"type: {given}. Use one of {', '.join(_BY_TYPE)}.")
-    try:
-        return _BY_TYPE[name].model_validate({k: v for k, v in frame.items() if k not in ("type", "id")})
-    except ValidationError as error:
-        raise Invalid(describe(error)) from None
+    token: Annotated[str, Field(repr=False)]
+    user_id: str = ""
+    tenant_id: str = ""
+    is_eval: bool = False

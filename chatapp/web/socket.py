@@ -1,6 +1,7 @@
 """`/ws/page/`: the API's requests under the visitor's session, with htmx partials in place of events."""
 
 import asyncio
+import logging
 from collections.abc import AsyncGenerator
 from contextlib import aclosing, suppress
 from typing import Any
@@ -10,10 +11,12 @@ from uuid import UUID
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.sessions.backends.db import SessionStore
+from django.db import Error as DatabaseFailure
 from django.http import HttpRequest
 from django.http.request import split_domain_port, validate_host
 from django.utils import timezone, translation
 
+from chatapp.accounts.grants import Scope
 from chatapp.conversations import listing, snapshots
 from chatapp.core import jsontext
 from chatapp.core.errors import ChatError, NotFound, Unauthorized
@@ -24,16 +27,21 @@ from chatapp.models.transactions import borrow
 from chatapp.rendering import turns
 from chatapp.runs import tidying
 from chatapp.runs.failures import explain
+from chatapp.sockets import replies
 from chatapp.sockets.consumer import Socket
+from chatapp.sockets.outbox import Batch
 from chatapp.web import locale
 from chatapp.web.live import LivePage
 from chatapp.web.shelves import LiveShelves
+
+logger = logging.getLogger(__name__)
+
+RECHECK_SECONDS = 30.0
 
 
 class PageSocket(Socket):
     _is_staff = False
     _time_zone = "UTC"
-    _list: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
@@ -42,7 +50,8 @@ class PageSocket(Socket):
             return
         await self.accept()
         try:
-            await self.admit()
+            await borrow(self.authenticate)
+            self.spawn(self._recheck())
             # Once, so that no chunk pays for it. Both hold for this task and those that it starts.
             translation.activate(
                 locale.language_of(headers.get("accept-language", ""), self.scope["cookies"])
@@ -54,7 +63,8 @@ class PageSocket(Socket):
     def wording(self, error: ChatError) -> str:
         return translation.gettext(error.message)
 
-    def authenticate(self) -> User:
+    def authenticate(self, *any_of: Scope) -> User:
+        """A session has every scope."""
         request = HttpRequest()
         request.session = SessionStore(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
         user = auth.get_user(request)
@@ -63,39 +73,29 @@ class PageSocket(Socket):
         self._is_staff, self._time_zone = user.is_staff, user.time_zone
         return user
 
-    async def serve(self, frame: dict[str, Any]) -> dict[str, object]:
+    async def serve(self, frame: dict[str, Any]) -> replies.Ok:
         match frame:
             case {"type": "subscribe_list", "digest": str(digest)}:
-                user = await borrow(self.authenticate)
-                if self._list:
-                    self._list.cancel()
-                self._list = self.spawn(self._relay_list(user, LiveShelves(digest)))
+                self.follow_list(self.list_feed(await borrow(self.authenticate), digest))
             case {"type": "seen", "conversation_id": str(seen)}:
-                await self._as_caller(lambda user: tidying.mark_seen(user, seen))
+                await borrow(lambda: tidying.mark_seen(self.authenticate(), seen))
             case _:
                 return await super().serve(frame)
-        return {}
+        return replies.Ok()
 
-    async def _relay_list(self, user: User, shelves: LiveShelves) -> None:
-        try:
-            async with aclosing(listing.follow(user.pk, self._subscriptions)) as feed:
-                async for news in feed:
-                    partials = await locale.borrow(shelves.apply, news)
-                    async with self._turn:
-                        if self._closed:
-                            return
-                        if partials:
-                            await self.send(partials)
-        except Exception as failure:
-            await self.turn_away(explain(failure))
+    async def list_feed(self, user: User, digest: str = "") -> AsyncGenerator[str, None]:
+        shelves = LiveShelves(digest)
+        async with aclosing(listing.follow(user.pk, self._subscriptions)) as feed:
+            async for news in feed:
+                if partials := await locale.borrow(shelves.apply, news):
+                    yield partials
 
-    async def feed(self, conversation_id: UUID, after: int | None) -> AsyncGenerator[list[str], None]:
+    async def feed(self, conversation_id: UUID, after: int | None) -> AsyncGenerator[Batch, None]:
         cursor = after or 0
         try:
             while True:
                 page, seq, redrawn = await locale.borrow(self._open, conversation_id, cursor)
-                if redrawn:
-                    yield [redrawn]
+                yield Batch([redrawn] if redrawn else [], seq)
                 with suppress(Pruned):
                     async with aclosing(hub.follow(conversation_id, seq)) as batches:
                         async for entries in batches:
@@ -103,9 +103,20 @@ class PageSocket(Socket):
                                 cursor = entries[0].seq - 1
                                 break
                             if partials := page.apply(entries):
-                                yield [partials]
+                                yield Batch([partials], entries[-1].seq)
         except NotFound:
-            yield [jsontext.dump({"type": "conversation_deleted"})]
+            yield Batch([jsontext.dump({"type": "conversation_deleted"})], cursor)
+
+    async def _recheck(self) -> None:
+        """A socket that only listens must not outlive its session."""
+        while not self._closed:
+            await asyncio.sleep(RECHECK_SECONDS)
+            try:
+                await borrow(self.authenticate)
+            except Unauthorized as error:
+                await self.turn_away(error)
+            except DatabaseFailure as error:
+                logger.warning("A socket's session cannot be checked: %s", error)
 
     def _open(self, conversation_id: UUID, cursor: int) -> tuple[LivePage, int, str]:
         snapshot = snapshots.take(conversation_id, turns=turns.TURNS_AT_ONCE)

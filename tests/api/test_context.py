@@ -1,11 +1,12 @@
-"""Headers as defaults for a request's fields."""
+"""The context headers: whom a request acts for, and defaults for its fields."""
 
 import pytest
 
 from chatapp.agents import chat_models
 from chatapp.conversations import queries
-from chatapp.models import Agent
+from chatapp.models import Agent, User
 from chatapp.models.transactions import borrow
+from tests.support import sockets
 from tests.support.api import Api
 from tests.support.model_server import NAME
 
@@ -79,3 +80,66 @@ async def test_an_evaluation_is_marked_and_kept_out_of_the_sidebar(api, served):
 def test_an_unclear_evaluation_header_is_refused_rather_than_taken_for_real_use(api):
     error = api.call("POST", "conversations", X_Is_Eval="perhaps").json()["error"]
     assert error == {"code": "invalid", "message": "X-Is-Eval: must be true or false."}
+
+
+async def test_end_users_are_made_on_first_use_have_no_rights_and_see_only_their_own(served, outsider):
+    """Their service's own user is an administrator, and so is the user whose name one of them takes."""
+    service = await borrow(Api, outsider, service=True)
+    async with service.socket(X_User_Id="ada") as ada, service.socket(X_User_Id="outsider") as namesake:
+        turn = await ada.ask("Secret")
+        async with service.socket() as itself:
+            for other in (namesake, itself):
+                refusal = await other.request("subscribe", conversation_id=turn["conversation_id"])
+                assert refusal["code"] == "not_found"
+    made = [user async for user in User.objects.exclude(external_id="")]
+    facts = {(user.tenant_id, user.is_staff, user.is_superuser, user.has_usable_password()) for user in made}
+    assert (len(made), facts) == (2, {(outsider.tenant_id, False, False, False)})
+    for who, count in ("ada", 1), ("outsider", 0):
+        assert len((await service.acall("GET", "conversations", X_User_Id=who)).json()["items"]) == count
+    shared = {"name": "handbook", "shared": True}
+    assert (await service.acall("POST", "collections", shared, X_User_Id="ada")).status_code == 403
+    password = {"password": "", "new_password": "a way into the page"}
+    assert (await service.acall("POST", "account/password", password, X_User_Id="ada")).status_code == 403
+
+
+def test_the_same_end_user_id_is_someone_else_in_another_tenant(owner, outsider):
+    ours, theirs = Api(owner, service=True), Api(outsider, service=True)
+    mine = ours.call("POST", "conversations", X_User_Id="ada", X_Tenant_Id="default").json()["id"]
+    assert theirs.call("GET", f"conversations/{mine}", X_User_Id="ada").status_code == 404
+    assert theirs.call("GET", "conversations", X_User_Id="ada", X_Tenant_Id="default").status_code == 403
+
+
+async def test_an_auth_frame_stands_in_for_the_headers(api, served):
+    service = await borrow(Api, api.user, service=True)
+    async with sockets.in_process("/ws/v1/", {}) as socket:
+        await socket.ok("auth", token=service.token, user_id="ada", tenant_id="default", is_eval=True)
+        path = f"conversations/{(await socket.ask('Hi'))['conversation_id']}"
+    assert (await service.acall("GET", path, X_User_Id="ada")).json()["is_eval"] is True
+    assert (await service.acall("GET", path)).status_code == 404
+
+
+@pytest.mark.parametrize(
+    ("handshake", "fields", "code", "cause"),
+    [
+        ({}, {"userId": "ada"}, "invalid", "userId: there is no such field"),
+        ({}, {"user_id": None}, "invalid", "user_id:"),
+        ({}, {"user_id": ""}, "invalid", "is blank"),
+        ({}, {"is_eval": "yes"}, "invalid", "is_eval:"),
+        ({}, {"tenant_id": "other"}, "forbidden", "another tenant"),
+        (
+            {"X-User-Id": "ada"},
+            {"user_id": "bob"},
+            "forbidden",
+            "user_id: the handshake already has X-User-Id",
+        ),
+    ],
+)
+async def test_an_unclear_auth_frame_is_not_taken_for_the_tokens_own_user(
+    api, served, handshake, fields, code, cause
+):
+    service = await borrow(Api, api.user, service=True)
+    async with sockets.in_process("/ws/v1/", handshake) as socket:
+        refusal = await socket.request("auth", token=service.token, **fields)
+        assert (refusal["code"], cause in refusal["message"]) == (code, True)
+        with pytest.raises(sockets.Closed):
+            await socket.frame()

@@ -6,9 +6,8 @@ from django.utils import timezone
 
 from chatapp.api import socket as api_socket
 from chatapp.core import limits
-from chatapp.models import Agent, ApiToken, Conversation, User
+from chatapp.models import Agent, ApiToken, Conversation
 from chatapp.models.transactions import borrow
-from chatapp.sockets import consumer
 from tests.support import sockets
 from tests.support.api import Api
 from tests.support.model_server import Gate
@@ -68,21 +67,17 @@ async def test_a_revoked_token_fails_its_next_request(socket):
     await assert_turned_away(socket)
 
 
-async def test_a_socket_that_only_listens_is_closed_when_its_user_is_disabled(api, served, monkeypatch):
-    monkeypatch.setattr(consumer, "RECHECK_SECONDS", 0.01)
-    async with api.socket() as socket:
-        await socket.ok("ping")
-        await borrow(User.objects.update, is_active=False)
-        await assert_turned_away(socket)
-
-
 @pytest.mark.parametrize(
     ("frame", "code", "cause"),
     [
         ("{", "invalid", "Not valid JSON"),
         ("[]", "invalid", "JSON object"),
         (b"{}", "invalid", "binary"),
-        pytest.param('{"a":' + "[" * 200_000, "invalid", "nested", id="deep"),
+        pytest.param('{"a":' + "[" * 200_000, "invalid", "a: The JSON is nested", id="deep"),
+        pytest.param(
+            '{"a":["]\\""],"b":' + "[" * 70 + "]" * 70 + "}", "invalid", "b: The JSON", id="deep, whole"
+        ),
+        pytest.param("x" * (limits.REQUEST_BYTES + 1), "too_large", "16,777,216 bytes", id="oversized"),
         ({"type": "ping", "a": [0] * 100_000}, "invalid", "100,000 values"),
         ({"type": "ping", "first": 0, "second": 0}, "invalid", "first: there is no such field."),
         ({}, "invalid", "type: missing"),
@@ -202,7 +197,7 @@ async def test_another_tenants_agent_is_not_found(socket, outsider):
 
 
 @pytest.mark.parametrize(
-    "request_id", [[1], {}, "x" * 201, 10**200], ids=["list", "object", "text", "number"]
+    "request_id", [[1], {}, True, "x" * 201, 10**200], ids=["list", "object", "boolean", "text", "number"]
 )
 async def test_an_id_that_is_no_short_scalar_is_refused_and_not_repeated(socket, request_id):
     await socket.send_raw(json.dumps({"type": "ping", "id": request_id}))

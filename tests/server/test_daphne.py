@@ -14,9 +14,10 @@ from chatapp.asgi import application
 from chatapp.core import limits
 from chatapp.runs import service
 from chatapp.server import bodies, daphne
-from tests.support import sockets
+from tests.support import frames, sockets
 from tests.support.model_server import Gate, ScriptedModel
 from tests.support.server import Installation
+from tests.support.streams import Stream
 
 
 @pytest.fixture(scope="module")
@@ -186,16 +187,8 @@ async def test_a_reader_that_has_stopped_is_dropped(monkeypatch):
     assert transport.disconnected
 
 
-async def read_events(response, last):
-    events = []
-    async with asyncio.timeout(30):
-        while not events or events[-1]["type"] != last:
-            block = (await response.content.readuntil(b"\n\n")).decode()
-            if not block.startswith(":"):
-                id_line, data_line = block.strip().split("\n")
-                events.append(json.loads(data_line.removeprefix("data: ")))
-                assert id_line == f"id: {events[-1]['seq']}"
-    return events
+def stream_of(response):
+    return Stream(response.content.readany)
 
 
 async def test_server_sent_events_are_the_sockets_events_and_resume(server, client, http):
@@ -204,19 +197,19 @@ async def test_server_sent_events_are_the_sockets_events_and_resume(server, clie
     path = f"conversations/{receipt['conversation_id']}/events"
     async with http.get(path, params={"after": 0}) as response:
         assert response.content_type == "text/event-stream"
-        seen = await read_events(response, "message_chunk")
+        seen = await stream_of(response).until("message_chunk")
     gate.open()
     async with http.get(
         path, params={"after": 0}, headers={"Last-Event-ID": str(seen[-1]["seq"])}
     ) as response:
-        seen += await read_events(response, "run_finished")
+        seen += await stream_of(response).until("run_finished")
     await client.finished(receipt)
     assert seen == client.events
 
     async with http.get(path) as response:
-        await read_events(response, "snapshot")
+        await (stream := stream_of(response)).until("snapshot")
         await http.delete(f"conversations/{receipt['conversation_id']}")
-        await read_events(response, "conversation_deleted")
+        await stream.until("conversation_deleted")
         assert await response.read() == b""
 
 
@@ -235,7 +228,7 @@ async def test_a_blank_user_id_survives_the_way_through_the_server(server, http)
     blank = {"X-User-Id": ""}
     assert (await http.get("conversations", headers=blank)).status == 422
     async with http.ws_connect(f"{server.url}/ws/v1/", headers=blank) as socket:
-        assert (await socket.receive_json(timeout=sockets.PATIENCE))["code"] == "invalid"
+        assert frames.received(await socket.receive_str(timeout=sockets.PATIENCE))["code"] == "invalid"
 
 
 def test_long_bodies_share_a_bound_on_disk_and_give_it_back(monkeypatch):

@@ -8,6 +8,8 @@ from itertools import count
 
 import aiohttp
 
+from tests.support import frames
+
 PATIENCE = 30
 
 
@@ -18,10 +20,11 @@ class Closed(Exception):
 
 
 class Socket:
-    """Keeps every event that it has read in `events`."""
+    """Keeps every event that it has read in `events`. The API's frames must fit their schema."""
 
-    def __init__(self, send, receive):
+    def __init__(self, send, receive, *, is_api=True):
         self.send_raw = send
+        self._is_api = is_api
         self._receive = receive
         self._ids = count(1)
         self._unread = deque()
@@ -29,16 +32,21 @@ class Socket:
 
     async def frame(self):
         text = await asyncio.wait_for(self._receive(), PATIENCE)
-        frame = json.loads(text) if text.startswith("{") else {"type": "html", "html": text}
+        if self._is_api:
+            frame = frames.received(text)
+        else:
+            frame = json.loads(text) if text.startswith("{") else {"type": "html", "html": text}
         if frame["type"] not in ("ok", "error"):
             self.events.append(frame)
         return frame
 
     async def request(self, type, **fields):
         request_id = next(self._ids)
-        await self.send_raw(json.dumps({"type": type, "id": request_id, **fields}))
+        await self.send_raw(text := json.dumps({"type": type, "id": request_id, **fields}))
         while (frame := await self.frame()).get("id") != request_id:
             self._unread.append(frame)
+        if self._is_api:
+            frames.exchanged(json.loads(text), frame)
         return frame
 
     async def ok(self, type, **fields):
@@ -72,13 +80,20 @@ class Socket:
 
 
 @asynccontextmanager
-async def in_process(path, headers):
+async def in_process(path, headers, *, reading=None):
+    """While the event `reading` is not set, the server's writes wait, as for a client that has stopped."""
     from chatapp.asgi import application
 
     inbound, outbound = asyncio.Queue(), asyncio.Queue()
     pairs = [(name.lower().encode(), value.encode()) for name, value in headers.items()]
     scope = {"type": "websocket", "path": path, "headers": pairs, "query_string": b""}
-    task = asyncio.create_task(application(scope, inbound.get, outbound.put))
+
+    async def write(message):
+        if reading:
+            await reading.wait()
+        await outbound.put(message)
+
+    task = asyncio.create_task(application(scope, inbound.get, write))
 
     async def send(data):
         await inbound.put({"type": "websocket.receive", "text" if isinstance(data, str) else "bytes": data})
@@ -92,8 +107,10 @@ async def in_process(path, headers):
     await inbound.put({"type": "websocket.connect"})
     try:
         await asyncio.wait_for(receive(), PATIENCE)
-        yield Socket(send, receive)
+        yield Socket(send, receive, is_api=path.startswith("/ws/v1"))
     finally:
+        if reading:
+            reading.set()
         await inbound.put({"type": "websocket.disconnect", "code": 1000})
         await task
 
