@@ -14,6 +14,7 @@ from tests.browser.actions import (
     settled,
 )
 from tests.support.model_server import Call, Gate
+from tests.support.sockets import over_tcp
 
 pytestmark = pytest.mark.asyncio(loop_scope="package")
 
@@ -98,4 +99,20 @@ async def test_send_now_hands_a_waiting_message_to_the_run_under_way(page, model
         *("Six sevens?", "Counting.", "calculate", "In <b>German</b>.", "Zweiundvierzig.")
     ]
     await expect(page.get_by_role("button", name="Stop")).to_have_count(0)
+    await assert_a_reload_shows_the_same(page)
+
+
+async def test_a_call_of_a_client_tool_is_watched_live_and_asks_the_reader_nothing(page, model, server):
+    model.reply(gate := Gate(), Call("weather", city="Oslo"))
+    async with over_tcp(server.url, server.token) as program:
+        receipt = await program.send("Weather?", tools=[{"name": "weather"}])
+        await page.goto(f"{server.url}/c/{receipt['conversation_id']}/")
+        gate.open()
+        await expect(page.get_by_text("Waiting for the program that asked")).to_be_visible()
+        await expect(page.locator(".tool .state")).to_have_text("With the client")
+        await expect(page.get_by_role("button", name="Review")).to_be_hidden()
+        await assert_a_reload_shows_the_same(page)
+        call = await program.until("client_tool_requested")
+        await program.ok("tool_result", tool_execution_id=call["tool_execution_id"], output="Cold.")
+    await completed(page)
     await assert_a_reload_shows_the_same(page)

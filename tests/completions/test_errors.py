@@ -107,12 +107,11 @@ async def test_a_stream_that_breaks_raises_after_its_text_which_is_kept(api, cha
     assert (await stored(api))["messages"][1]["content"] == "Half"
 
 
-WORDS = st.sampled_from(
-    ["system", "user", "assistant", "tool", "text", "image_url", "file", "function", "json_schema", "required", "a", "data:;base64,AA"]
-)
-KEYS = st.sampled_from(
-    ["role", "content", "type", "text", "image_url", "url", "file", "file_data", "function", "name", "arguments", "id", "tool_calls", "tool_call_id", "json_schema", "schema", "parameters"]
-)
+ROLES = ["system", "user", "assistant", "tool"]
+PARTS = ["text", "image_url", "file", "function", "json_schema"]
+WORDS = st.sampled_from([*ROLES, *PARTS, "required", "a", "data:;base64,AA"])
+OF_CALLS = ["name", "arguments", "id", "tool_calls", "tool_call_id", "parameters"]
+KEYS = st.sampled_from([*PARTS, *OF_CALLS, "role", "content", "type", "url", "file_data", "schema"])
 VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | WORDS | st.text(max_size=3),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),

@@ -106,7 +106,7 @@ async def _respond(
         if asked.stream
         else writing.Whole(send, answer, model)
     )
-    relay, gone = asyncio.create_task(_relay(answer, out)), asyncio.create_task(_until_gone(receive))
+    relay, gone = asyncio.create_task(_relay(answer, out)), asyncio.create_task(responses.until_gone(receive))
     void = asyncio.create_task(revocation.until_void(caller))
     tasks = relay, gone, void
     try:
@@ -139,8 +139,3 @@ async def _relay(answer: Answer, out: writing.Whole) -> None:
     async with aclosing(answer.pieces()) as batches:
         async for pieces in batches:
             await out.write(pieces)
-
-
-async def _until_gone(receive: Receive) -> None:
-    while (await receive())["type"] != "http.disconnect":
-        pass
