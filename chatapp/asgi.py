@@ -12,7 +12,7 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from channels.sessions import CookieMiddleware  # noqa: E402
 from django.urls import path, re_path  # noqa: E402
 
-from chatapp.api import cors, health, sse, waiting  # noqa: E402
+from chatapp.api import completions, cors, health, sse, waiting  # noqa: E402
 from chatapp.api.responses import Receive, Scope, Send  # noqa: E402
 from chatapp.api.socket import ApiSocket  # noqa: E402
 from chatapp.runs import service  # noqa: E402
@@ -27,6 +27,8 @@ _http = [
     path("healthz", health.alive),  # type: ignore[arg-type]
     path("readyz", health.ready),  # type: ignore[arg-type]
     path("api/v1/conversations/<conversation_id>/events", sse.events),  # type: ignore[arg-type]
+    path("api/v1/conversations/events", sse.list_events),  # type: ignore[arg-type]
+    re_path("^v1(/|$)", completions.application),  # type: ignore[arg-type]
     re_path("^api/v1/", waiting.patient(_django)),  # type: ignore[arg-type]
     re_path("", _django),  # type: ignore[arg-type]
 ]

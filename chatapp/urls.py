@@ -6,6 +6,7 @@ from chatapp.admin import console
 
 urlpatterns = [
     path("", include("chatapp.web.urls")),
+    path("api/v1/", include("chatapp.api.openapi.views")),
     path("api/", include("chatapp.api.rest")),
     path("admin/", console.urls),
 ]

@@ -15,11 +15,12 @@ if ON_POSTGRESQL:  # conftest.py starts the server, and fills in where it is.
     os.environ["CHATAPP_DATABASE_URL"] = "postgresql://chatapp@/postgres"
 
 from chatapp.settings import *  # noqa: E402, F403
-from chatapp.settings import DATA_DIR, DATABASES  # noqa: E402
+from chatapp.settings import DATA_DIR, DATABASES, MIDDLEWARE  # noqa: E402
 
 if not ON_POSTGRESQL:
     # A file, not memory: the journal and the actions reach it from threads of their own.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+MIDDLEWARE = [*MIDDLEWARE, "tests.support.openapi.checking"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 LOCAL_MODEL = "off"
 MODEL_TITLES = False  # Their requests would take the replies that a test has queued.

@@ -18,7 +18,7 @@ from chatapp.api.routing import Call, Routes
 from chatapp.core import limits
 from chatapp.core.errors import Forbidden, Invalid, TooLarge
 from chatapp.core.text import clean
-from chatapp.knowledge import collections, reach, search
+from chatapp.knowledge import collections, embedding, reach, search
 from chatapp.models import Collection, User
 from chatapp.models.transactions import writing
 from chatapp.sockets.requests import Request
@@ -56,6 +56,8 @@ class CollectionRecord:
     """Those that read it for the caller."""
     documents: dict[str, int]
     """How many are `waiting`, `reading`, `embedding`, `ready` and `failed`."""
+    note: str | None
+    """Why it is searched only by its words, if so."""
     created_at: datetime
 
 
@@ -137,6 +139,7 @@ def search_collection(
 
 def _records(user: User, shown: Sequence[Collection]) -> list[CollectionRecord]:
     counts, readers = collections.counts(shown), reach.Readers(user)
+    note = embedding.lack(user.tenant_id)
     prefetch_related_objects(shown, "groups")
     return [
         CollectionRecord(
@@ -150,6 +153,7 @@ def _records(user: User, shown: Sequence[Collection]) -> list[CollectionRecord]:
             may_manage=collections.may_manage(user, each),
             agents=readers.of(each),
             documents=counts[each.pk],
+            note=note,
             created_at=each.created_at,
         )
         for each in shown

@@ -11,13 +11,15 @@ from chatapp.api import context, paging
 from chatapp.api.paging import Limit, Page
 from chatapp.api.responses import success
 from chatapp.api.routing import Call, Routes
-from chatapp.conversations import actions, queries, snapshots
+from chatapp.conversations import actions, queries, snapshots, stretches, switching
 from chatapp.conversations.actions import Changes
 from chatapp.conversations.search import hits
 from chatapp.conversations.snapshots import Snapshot
+from chatapp.core.errors import Invalid, NotFound
+from chatapp.models import Message
 from chatapp.runs import actions as runs
 from chatapp.runs import approvals
-from chatapp.sockets.requests import Request
+from chatapp.sockets.requests import Request, Subscribe
 
 route = Routes(
     "Conversations", "A conversation holds a tree of messages, of which one branch is the current."
@@ -69,6 +71,7 @@ def get_conversation(
     request: Call,
     conversation_id: str,
     before: Annotated[str | None, Query(description="A page's `before`, or any question's id.")] = None,
+    around: Annotated[str | None, Query(description="A message to show, such as a search's hit.")] = None,
     turns: Annotated[int, Query(ge=1, le=snapshots.MOST_TURNS)] = snapshots.TURNS,
 ) -> HttpResponse:
     """Get a conversation
@@ -76,7 +79,10 @@ def get_conversation(
     The last turns of its current branch. All is as of `seq`, so the later events go on exactly from here.
     """
     conversation = queries.find(request.auth, conversation_id)
-    return success(snapshots.take(conversation.id, before=before, turns=turns))
+    if before and around:
+        raise Invalid("before and around: give only one of them.")
+    page = snapshots.take(conversation.id, before=before, turns=turns)
+    return success(_around(switching.find_message(request.auth, around), page, turns) if around else page)
 
 
 @route("PATCH /conversations/{conversation_id}", "manage", gives=Snapshot, headers=CHOICES)
@@ -129,10 +135,19 @@ def search_messages(
 
 
 def after_change(request: Call, conversation_id: UUID) -> Snapshot:
-    """A token that may not read gets it without its content, or an empty change would be a way to read."""
+    """Without its content for a token that may not follow it, or an empty change would be a way to read."""
     snapshot = snapshots.take(conversation_id)
-    if "read" in request.caller.token.scopes:
+    if not set(Subscribe.any_scope).isdisjoint(request.caller.token.scopes):
         return snapshot
     emptied: dict[str, Any] = {name: [] for name, value in vars(snapshot).items() if isinstance(value, list)}
     del emptied["always_approved"]
     return replace(snapshot, **emptied, summary=None, has_more=False, before=None)
+
+
+def _around(message: Message, latest: Snapshot, turns: int) -> Snapshot:
+    if any(each.id == message.id for each in latest.messages):
+        return latest
+    half = turns // 2
+    if latest.before and (found := stretches.take(message, latest.before, turns=turns - half, earlier=half)):
+        return found[0]
+    raise NotFound("around: the message is not on this conversation's current branch. Switch to it first.")

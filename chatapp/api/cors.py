@@ -13,6 +13,7 @@ from django.http import HttpResponse
 
 from chatapp.accounts import origins, tokens
 from chatapp.api import credentials, responses
+from chatapp.api.completions import errors as openai_errors
 from chatapp.api.responses import Application, Receive, Scope, Send
 from chatapp.core.errors import Forbidden, Unauthorized
 from chatapp.core.text import clean, shorten
@@ -34,14 +35,15 @@ def across_origins(application: Application) -> Application:
         if (origin := headers["origin"]) == settings.PUBLIC_URL or _host_of(origin) == headers.get("host"):
             return await application(scope, receive, send)
         is_preflight = scope["method"] == "OPTIONS" and "access-control-request-method" in headers
+        refusal = openai_errors.response if scope["path"].startswith("/v1/") else responses.failure
         try:
             is_listed = await borrow(_is_listed, origin, credentials.from_headers(headers).token)
         except Exception as failure:
-            return await responses.deliver(send, responses.failure(explain(failure)))
+            return await responses.deliver(send, refusal(explain(failure)))
         if is_listed:
             send = _readable_by(origin, send)
         if is_preflight:
-            answer = _preflight(headers) if is_listed else responses.failure(_not_listed(origin))
+            answer = _preflight(headers) if is_listed else refusal(_not_listed(origin))
             return await responses.deliver(send, answer)
         # One that nobody lists passed no preflight, so it is no page's: desktop apps send an origin too.
         return await application(scope, receive, send)

@@ -69,6 +69,18 @@ class Uploaded:
     refused: list[RefusedFile]
 
 
+@dataclass(frozen=True)
+class PageStart:
+    page: int
+    line: int
+
+
+@dataclass(frozen=True)
+class Excerpt(excerpts.Excerpt):
+    pages: list[PageStart]
+    """Where in it each page begins, if the document has pages."""
+
+
 @route(f"GET {_DOCUMENTS}", "read", gives=Page[DocumentRecord])
 def list_documents(
     request: Call,
@@ -135,7 +147,7 @@ def download_document(request: Call, collection_id: str, document_id: str) -> Ht
     return downloads.response(document.file, document.path)
 
 
-@route(f"GET {_DOCUMENTS}/{{document_id}}/text", "read", gives=excerpts.Excerpt)
+@route(f"GET {_DOCUMENTS}/{{document_id}}/text", "read", gives=Excerpt)
 def read_document(
     request: Call,
     collection_id: str,
@@ -146,7 +158,7 @@ def read_document(
 ) -> HttpResponse:
     """Read a document's text"""
     document = documents.find(collections.find(request.auth, collection_id), document_id)
-    return success(excerpts.take(document, excerpts.Place(line, column), lines))
+    return success(_excerpt(document, excerpts.Place(line, column), lines))
 
 
 @route("GET /sources/{source_id}", "read", "chat", gives=sources.Opened)
@@ -167,12 +179,18 @@ def find_document(request: Call, document_id: str) -> HttpResponse:
     return success(DocumentRecord.of(_readable(request, document_id)))
 
 
-@route("GET /documents/{document_id}/text", "read", gives=excerpts.Excerpt)
+@route("GET /documents/{document_id}/text", "read", gives=Excerpt)
 def read_found_document(
     request: Call, document_id: str, line: Position = 1, column: Position = 1, lines: Lines = excerpts.LINES
 ) -> HttpResponse:
     """Read a source's document"""
-    return success(excerpts.take(_readable(request, document_id), excerpts.Place(line, column), lines))
+    return success(_excerpt(_readable(request, document_id), excerpts.Place(line, column), lines))
+
+
+def _excerpt(document: Document, start: excerpts.Place, lines: int) -> Excerpt:
+    taken = excerpts.take(document, start, lines)
+    pages = [PageStart(page, line) for line, page in excerpts.page_starts(document, taken).items()]
+    return Excerpt(**vars(taken), pages=pages)
 
 
 def _readable(request: Call, document_id: str) -> Document:

@@ -3,11 +3,11 @@
 from django.http import HttpResponse
 
 from chatapp.api import context, waiting
-from chatapp.api.conversations import CHOICES, after_change
+from chatapp.api.conversations import CHOICES
 from chatapp.api.responses import success
 from chatapp.api.routing import Call, Routes
 from chatapp.api.waiting import STARTS_A_RUN, Patience
-from chatapp.conversations import switching
+from chatapp.conversations import snapshots, switching
 from chatapp.conversations.snapshots import Snapshot
 from chatapp.runs import actions, branches
 from chatapp.sockets.requests import Again, NewMessage, NewWording
@@ -92,4 +92,4 @@ def continue_answer(request: Call, message_id: str, body: AnswerRequest = _AS_BE
 @route("POST /messages/{message_id}/switch", "chat", gives=Snapshot)
 def switch_branch(request: Call, message_id: str) -> HttpResponse:
     """Switch to a message's branch"""
-    return success(after_change(request, switching.switch(request.auth, message_id).id))
+    return success(snapshots.take(switching.switch(request.auth, message_id).id))

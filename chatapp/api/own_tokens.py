@@ -5,34 +5,25 @@ from datetime import datetime
 from typing import Annotated, Self
 
 from django.http import HttpResponse
-from pydantic import Field, field_validator
+from pydantic import Field
 
-from chatapp.accounts import tokens
+from chatapp.accounts import grants, tokens
 from chatapp.accounts.grants import Scope
 from chatapp.api.paging import Page
 from chatapp.api.responses import success
 from chatapp.api.routing import Call, Routes
-from chatapp.core.errors import Invalid
 from chatapp.models import ApiToken
 from chatapp.models.transactions import writing
 from chatapp.sockets.requests import Request
 
 route = Routes("Tokens", "A user's personal tokens. An end user of a service has none.")
+_EXPIRY = "An ISO date or time, or a span such as `12h` or `30d`. Absent: when the calling token does."
 
 
 class NewToken(Request):
     name: Annotated[str, Field(description="What it is for.")]
     scopes: Annotated[list[Scope] | None, Field(description="Absent: those of the calling token.")] = None
-    expires_at: Annotated[datetime | None, Field(description="Absent: when the calling token does.")] = None
-
-    @field_validator("expires_at", mode="before")
-    @classmethod
-    def _read_the_time(cls, given: object) -> object:
-        """Pydantic's strict reading takes no text for a time, and its lax one takes any number."""
-        try:
-            return datetime.fromisoformat(given) if isinstance(given, str) else given
-        except ValueError:
-            raise Invalid("expires_at: give a time such as 2030-01-31T12:00:00Z.") from None
+    expires_at: Annotated[str | None, Field(description=_EXPIRY)] = None
 
 
 @dataclass(frozen=True)
@@ -73,8 +64,9 @@ def create_token(request: Call, body: NewToken) -> HttpResponse:
 
     It cannot have a scope that the calling token lacks, or outlast it.
     """
+    expires_at = None if body.expires_at is None else grants.parse_expiry(body.expires_at)
     token, secret = tokens.create(
-        request.auth, body.name, scopes=body.scopes, expires_at=body.expires_at, by=request.caller.token
+        request.auth, body.name, scopes=body.scopes, expires_at=expires_at, by=request.caller.token
     )
     return success(IssuedToken.of(token, token=secret), 201)
 

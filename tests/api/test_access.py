@@ -44,11 +44,7 @@ async def ask(api, route, ids=None, **headers):
     """With the least body that is valid, where that matters."""
     path = target(route, ids or {}) + "?q=leave"
     body = None if route.method in ("GET", "DELETE") else BODIES.get(named(route), {})
-    call = api.request if route in STREAMS else api.acall
-    response = await call(route.method, path, body, **headers)
-    if getattr(response, "streaming", False):
-        await borrow(response.getvalue)  # Closes the file.
-    return response
+    return await api.request(route.method, path, body, **headers)
 
 
 @pytest.fixture

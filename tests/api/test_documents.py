@@ -160,7 +160,10 @@ def test_an_upload_is_read_found_and_read_by_lines(api, notes):
         "first_line": 3,
         "last_line": 3,
         "next": {"line": 4, "column": 1},
+        "pages": [],
     }
+    assert api.call("GET", f"documents/{item['id']}").json() == api.call("GET", one).json()
+    assert api.call("GET", f"documents/{item['id']}/text").json()["text"] == LEAVE
     assert api.call("GET", f"{one}/text?line={10**30}").status_code == 422
     found = api.call("GET", f"collections/{notes.pk}/search?q=days").json()
     assert [(hit["path"], hit["text"]) for hit in found["items"]] == [("hr/leave.md", LEAVE)]

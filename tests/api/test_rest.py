@@ -1,24 +1,15 @@
+from datetime import timedelta
 from urllib.parse import quote
-from uuid import uuid4
 
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
 from chatapp.conversations import snapshots
 from chatapp.models import Conversation, Message, User
 from chatapp.runs import actions
 from tests.support.api import Api
-
-ROUTES = [
-    ("GET", "conversations/{conversation_id}", None),
-    ("PATCH", "conversations/{conversation_id}", {"title": "Taken"}),
-    ("DELETE", "conversations/{conversation_id}", None),
-    ("POST", "conversations/{conversation_id}/messages", {"content": "Hi"}),
-    ("POST", "conversations/{conversation_id}/clear", None),
-    ("POST", "runs/{run_id}/cancel", None),
-    ("POST", "runs/{run_id}/retry", None),
-]
 
 
 def start(api, content="Hello", **headers):
@@ -49,28 +40,6 @@ def test_a_conversation_from_creation_to_deletion(api):
     assert [run["status"] for run in renamed["runs"]] == ["cancelled", "queued"]
     assert api.call("DELETE", path).status_code == 204
     assert failure(api.call("GET", path)) == (404, "not_found")
-
-
-@pytest.mark.parametrize(
-    ("method", "path", "body"), [*ROUTES, ("GET", "conversations", None), ("POST", "conversations", {})]
-)
-def test_every_route_needs_a_token(api, client, method, path, body):
-    path = path.format(**start(api))
-    assert failure(api.call(method, path, body, Authorization="Bearer wrong")) == (401, "unauthorized")
-    client.force_login(api.user)
-    assert failure(client.generic(method, f"/api/v1/{path}")) == (401, "unauthorized")
-
-
-@pytest.mark.parametrize(("method", "path", "body"), ROUTES)
-def test_anothers_conversation_is_like_one_that_does_not_exist(api, teammate, outsider, method, path, body):
-    receipt = start(api)
-    before = api.call("GET", f"conversations/{receipt['conversation_id']}").json()
-    unknown = api.call(method, path.format(conversation_id=uuid4(), run_id=uuid4()), body)
-    assert failure(unknown) == (404, "not_found")
-    for other in map(Api, (teammate, outsider)):
-        assert other.call(method, path.format(**receipt), body).json() == unknown.json()
-        assert titles(other) == titles(other, "?q=Hello") == []
-    assert api.call("GET", f"conversations/{receipt['conversation_id']}").json() == before
 
 
 @pytest.mark.parametrize(
@@ -169,6 +138,49 @@ def test_a_long_conversation_is_paged_from_the_end_at_a_constant_cost(api, monke
 
     monkeypatch.setattr(snapshots, "CHARS", 4)
     assert len(api.call("GET", path).json()["messages"]) == 2
+
+
+def test_an_old_message_is_read_with_the_turns_around_it(api):
+    path = f"conversations/{api.call('POST', 'conversations').json()['id']}"
+    sent = []
+    for number in range(9):
+        sent.append(api.call("POST", f"{path}/messages", {"content": str(number)}).json())
+        actions.cancel(api.user, sent[-1]["run_id"])
+
+    def around(receipt, more=""):
+        return api.call("GET", f"{path}?turns=3&around={receipt['message_id']}{more}")
+
+    pages = ["".join(m["content"] for m in around(sent[at]).json()["messages"]) for at in (0, 3, 5, 8)]
+    assert pages == ["01", "234", "45", "678"]
+    assert failure(around(start(api))) == (404, "not_found")
+    assert failure(around(sent[0], f"&before={sent[1]['message_id']}")) == (422, "invalid")
+
+
+def test_a_token_makes_another_with_no_more_than_it_has(owner):
+    maker = Api(owner, scopes=["read", "account"], expires_at=timezone.now() + timedelta(30))
+
+    def make(**fields):
+        return maker.call("POST", "account/tokens", {"name": "Made"} | fields)
+
+    assert failure(make(scopes=["chat"])) == failure(make(expires_at="31d")) == (403, "forbidden")
+    for fields in ({"scopes": ["all"]}, {"scopes": []}, {"expires_at": "soon"}, {"expires_at": "2001-01-01"}):
+        assert failure(make(**fields)) == (422, "invalid")
+    tomorrow = (timezone.now() + timedelta(1)).isoformat()
+    made = make(scopes=["read"], expires_at=tomorrow).json()
+    assert (made["scopes"], made["expires_at"]) == (["read"], tomorrow)
+    assert maker.call("GET", "account/tokens").json()["items"][0] | {"token": made["token"]} == made
+    inherited, own = make(name="Heir").json(), maker.stored_token
+    assert (inherited["scopes"], inherited["expires_at"]) == (own.scopes, own.expires_at.isoformat())
+
+
+def test_a_token_that_only_manages_can_neither_read_nor_approve_by_a_change(api):
+    path, manager = (
+        f"conversations/{start(api, 'Secret')['conversation_id']}",
+        Api(api.user, scopes=["manage"]),
+    )
+    changed = manager.call("PATCH", path, {"title": "Tidy"})
+    assert (changed.json()["title"], b"Secret" in changed.content) == ("Tidy", False)
+    assert failure(manager.call("PATCH", path, {"always_approved": ["pay"]})) == (403, "forbidden")
 
 
 def test_another_conversations_message_is_no_cursor(api, outsider):
