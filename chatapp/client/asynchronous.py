@@ -4,51 +4,19 @@ import asyncio
 from collections.abc import AsyncGenerator, Iterable, Mapping
 from contextlib import aclosing
 from pathlib import Path
-from typing import Any, Self, TypedDict, Unpack
+from typing import Any, Self, Unpack
 from uuid import uuid4
 
 from chatapp.client import calls, reading, starting
 from chatapp.client.address import Address, segment, user_header
 from chatapp.client.errors import Invalid, TooLarge
 from chatapp.client.events import Event
+from chatapp.client.options import Attachable, Changes, RetryOptions, RunOptions, SendOptions, Settings
 from chatapp.client.records import Agent, Attachment, Conversation, ConversationSummary, Turn
 from chatapp.client.runs import AsyncRun
 from chatapp.client.subscription import Subscription
-from chatapp.client.tools import Tool, Toolbox
+from chatapp.client.tools import Toolbox
 from chatapp.core import limits
-
-Attachable = Path | Attachment | str | Mapping[str, str]
-"""A file to upload, an upload or its id, or an inline text."""
-
-
-class RetryOptions(TypedDict, total=False):
-    tools: Iterable[Tool]
-    mcp_headers: Mapping[str, Mapping[str, str]] | None
-
-
-class RunOptions(RetryOptions, total=False):
-    agent: str | None
-    model: str | None
-    no_tools: bool
-    client_id: str | None
-
-
-class SendOptions(RunOptions, total=False):
-    conversation_id: str | None
-    instructions: str | None
-    steer: bool
-
-
-class Settings(TypedDict, total=False):
-    title: str
-    agent: str
-    model: str
-    instructions: str
-
-
-class Changes(Settings, total=False):
-    archived: bool
-    always_approved: list[str]
 
 
 class AsyncClient:
@@ -193,7 +161,7 @@ class AsyncClient:
         return reading.read(Attachment, reply)
 
     async def download(self, attachment_id: str) -> bytes:
-        return bytes(await self.request("GET", f"attachments/{segment(attachment_id)}/file") or b"")
+        return bytes(await self.request("GET", f"attachments/{segment(attachment_id)}/file"))
 
     async def request(
         self,

@@ -3,17 +3,17 @@
 import asyncio
 import queue
 import threading
+from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from chatapp.client import tools
 from chatapp.client.errors import Closed
 
 T = TypeVar("T")
-_END: Any = object()
 _Errands = queue.SimpleQueue[Callable[[], None] | None]
 """What the loop asks of the thread that waits for it. None says that the wait is over."""
 
@@ -37,26 +37,39 @@ class Portal:
             task = self._loop.create_task(_perform(job, outcome, errands))
             task.add_done_callback(lambda _: None if outcome.done() else outcome.set_exception(Closed()))
 
-        self._schedule(begin)
+        def withdraw() -> None:
+            if task:
+                task.cancel()
+            else:
+                outcome.set_exception(Closed())
+
         try:
+            self._schedule(begin)
             while errand := errands.get():
                 errand()
         except BaseException:
-            with suppress(Closed):
-                self._schedule(lambda: task and task.cancel())
+            with suppress(Closed, RuntimeError):
+                self._schedule(withdraw)
                 outcome.exception()  # Until the job has unwound, what it used is not free for the next.
             raise
         return outcome.result()
 
-    def iterate(self, items: AsyncGenerator[T, None]) -> Generator[T, None, None]:
+    def iterate(self, items: AsyncGenerator[T, None], fetched: deque[T]) -> Generator[T, None, None]:
+        """An item that arrives just as Ctrl+C does stays in `fetched`, for the next loop."""
+
+        async def fetch() -> bool:
+            with suppress(StopAsyncIteration):
+                fetched.append(await anext(items))
+            return bool(fetched)
+
         try:
-            while (item := self.call(partial(anext, items, _END))) is not _END:
-                yield item
+            while len(fetched) > 0 or self.call(fetch):
+                yield fetched.popleft()
         finally:
-            # The garbage collector may get here in the loop's thread. The loop then closes `items` itself.
-            if threading.current_thread() is not self._thread:
-                with suppress(Closed):
-                    self.call(items.aclose)
+            # If the garbage collector gets here in the loop's thread, or a second Ctrl+C before `items` has
+            # unwound, that is a RuntimeError. The loop then closes it by itself.
+            with suppress(Closed, RuntimeError):
+                self.call(items.aclose)
 
     def close(self) -> None:
         with self._lock:

@@ -31,7 +31,8 @@ class AsyncRun:
         self._transport = transport
         self._toolbox = toolbox
         self._calls = Calls(transport, self.id, toolbox)
-        self._subscription = Subscription(transport, self.conversation_id, start.after, start.request)
+        self._subscription = Subscription(transport, self.conversation_id, start.after, existed=True)
+        self._mcp_headers = start.request.get("mcp_headers")
         self._answering = self.id
         """The run that answers the message: another's, once the message has been steered into it."""
         self._active = False
@@ -39,6 +40,7 @@ class AsyncRun:
         self._snapshot: events.Snapshot | None = None
         """One that may hide the run's end."""
         self._finished: events.RunFinished | None = None
+        self._end_told = False
         self._pieces = Pieces()
         self._writing: str | None = None
 
@@ -51,11 +53,12 @@ class AsyncRun:
             while not self._finished:
                 await self._calls.serve()
                 event = await self._end_behind_snapshot() or await anext(log)
-                if (own := self._take(event)) and not self._finished:
+                if self._take(event) and not self._finished:
                     yield event
-                elif own:
-                    await log.aclose()  # Many a loop is left at this event.
-                    yield event
+        # Only now that the line is closed, since many a loop is left at this event.
+        if not self._end_told:
+            self._end_told = True
+            yield self._finished
 
     async def text(self) -> AsyncGenerator[str, None]:
         """The agent's own text as it is written, with a blank line between messages. Raises `RunFailed`."""
@@ -93,8 +96,9 @@ class AsyncRun:
 
     async def retry(self) -> "AsyncRun":
         """A new run, with the same tools, that goes on from where this one failed or was stopped."""
-        headers = self._subscription.request and self._subscription.request.get("mcp_headers")
-        return await self._client.retry(self._answering, tools=self._toolbox.tools, mcp_headers=headers)
+        return await self._client.retry(
+            self._answering, tools=self._toolbox.tools, mcp_headers=self._mcp_headers
+        )
 
     def _take(self, event: Event) -> bool:
         """Whether the event is this run's."""

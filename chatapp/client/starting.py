@@ -1,5 +1,6 @@
 """Asking for a run, so that a dropped line neither loses the request nor has it carried out twice."""
 
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -7,7 +8,7 @@ from chatapp.client import events, reading
 from chatapp.client.backoff import Backoff
 from chatapp.client.calls import turn_of
 from chatapp.client.errors import Invalid, Unavailable
-from chatapp.client.records import Conversation
+from chatapp.client.subscription import Subscription
 
 if TYPE_CHECKING:
     from chatapp.client.transport import Transport
@@ -52,9 +53,10 @@ async def start(transport: "Transport", request: dict[str, Any]) -> Start:
 async def _retried(transport: "Transport", request: dict[str, Any]) -> Start | None:
     """A retry has no `client_id`. If its reply was lost, the repeat is refused and the new run is there."""
     old = await turn_of(transport, request["run_id"])
-    page = await transport.request("GET", f"conversations/{old.conversation_id}")
-    tries = [run for run in reading.read(Conversation, page).runs if run.question_id == old.message_id]
-    match tries:
+    async with aclosing(Subscription(transport, old.conversation_id, None).events()) as log:
+        first = await anext(log)
+    runs = first.conversation.runs if isinstance(first, events.Snapshot) else []
+    match [run for run in runs if run.question_id == old.message_id]:
         case [*_, before, new] if before.id == old.run_id:
             return Start(Receipt(old.conversation_id, old.message_id, new.id), before.finished_seq, request)
     return None

@@ -6,37 +6,32 @@ from typing import TYPE_CHECKING, Any
 
 from chatapp.client import events
 from chatapp.client.backoff import LONGEST_SECONDS, Backoff
-from chatapp.client.errors import Forbidden, NotFound, Unavailable
+from chatapp.client.errors import NotFound, Unavailable
 from chatapp.client.events import ConversationDeleted, Event, Snapshot
 
 if TYPE_CHECKING:
-    from chatapp.client.line import Line
     from chatapp.client.transport import Transport
 
 
 class Subscription:
     def __init__(
-        self,
-        transport: "Transport",
-        conversation_id: str,
-        after: int | None,
-        request: dict[str, Any] | None = None,
+        self, transport: "Transport", conversation_id: str, after: int | None, *, existed: bool = False
     ) -> None:
-        """`request` is what started the run, if one is followed."""
-        self.request = request
+        """If the conversation is known to have `existed`, its absence is its deletion and not an error."""
         self.conversation_id = conversation_id
         self.after = after
         self._transport = transport
-        self._existed = request is not None
+        self._existed = existed
 
     async def events(self) -> AsyncGenerator[Event, None]:
         """Each event after the cursor, once. Ends only with the conversation."""
         backoff = Backoff()
+        subscribe: dict[str, object] = {"type": "subscribe", "conversation_id": self.conversation_id}
         while True:
             opened = None
             try:
                 async with self._transport.line() as line:
-                    await self._subscribe(line)
+                    await line.request(subscribe | {"after": self.after})
                     self._existed, opened = True, time.monotonic()
                     while True:
                         if (event := self._new(await line.receive())) is None:
@@ -57,17 +52,6 @@ class Subscription:
                 if opened and time.monotonic() - opened > LONGEST_SECONDS:
                     backoff.reset()
                 await self._transport.pause(backoff, error)
-
-    async def _subscribe(self, line: "Line") -> None:
-        try:
-            await line.request(
-                {"type": "subscribe", "conversation_id": self.conversation_id, "after": self.after}
-            )
-        except Forbidden:
-            if not (self.request and "client_id" in self.request):
-                raise
-            # A token that may not read still gets the events of what it sends, and a repeat stores nothing.
-            await line.request(self.request)
 
     def _new(self, frame: dict[str, Any]) -> Event | None:
         if "seq" not in frame or "conversation_id" not in frame:

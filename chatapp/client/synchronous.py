@@ -1,11 +1,13 @@
 """The same client for code that blocks. Each method here is the asynchronous one, waited for."""
 
 import weakref
+from collections import defaultdict, deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Generator
 from functools import partial, wraps
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from chatapp.client.asynchronous import AsyncClient
+from chatapp.client.options import ClientOptions
 from chatapp.client.portal import Portal
 from chatapp.client.runs import AsyncRun
 
@@ -19,6 +21,9 @@ class _Blocking:
 
     def _root(self) -> "_Blocking":
         return self
+
+    def _fetched(self, method: object) -> deque[Any]:
+        return deque()
 
 
 def _waited(method: Callable[Concatenate[Any, P], Awaitable[T]]) -> Callable[Concatenate[_Blocking, P], T]:
@@ -34,7 +39,7 @@ def _looped(
 ) -> Callable[Concatenate[_Blocking, P], Generator[T, None, None]]:
     @wraps(method)
     def loop(self: _Blocking, /, *args: P.args, **kwargs: P.kwargs) -> Generator[T, None, None]:
-        yield from self._portal.iterate(method(self._inner, *args, **kwargs))
+        yield from self._portal.iterate(method(self._inner, *args, **kwargs), self._fetched(method))
 
     return loop
 
@@ -49,16 +54,6 @@ def _started(
     return start
 
 
-def _made(kind: Callable[P, AsyncClient]) -> Callable[Concatenate[_Blocking, P], None]:
-    @wraps(AsyncClient.__init__)
-    def initialise(self: _Blocking, /, *args: P.args, **kwargs: P.kwargs) -> None:
-        self._inner = kind(*args, **kwargs)
-        self._portal = Portal(self._inner.close)
-        weakref.finalize(self, self._portal.close)
-
-    return initialise
-
-
 class Run(_Blocking):
     """Loop over it for its events. A later loop goes on where an earlier one was left."""
 
@@ -66,12 +61,16 @@ class Run(_Blocking):
         self.id, self.conversation_id, self.message_id = run.id, run.conversation_id, run.message_id
         self._inner, self._portal = run, client._portal
         self._client = client  # Which would close if nothing held it.
+        self._untaken: defaultdict[object, deque[Any]] = defaultdict(deque)
 
     def __repr__(self) -> str:
         return repr(self._inner)
 
     def _root(self) -> _Blocking:
         return self._client
+
+    def _fetched(self, method: object) -> deque[Any]:
+        return self._untaken[method]
 
     __iter__ = _looped(AsyncRun.__aiter__)
     text = _looped(AsyncRun.text)
@@ -84,17 +83,19 @@ class Run(_Blocking):
 class Client(_Blocking):
     """Threads may share one. If it is not closed, it closes when it is collected or the program ends."""
 
-    __init__ = _made(AsyncClient)
+    def __init__(
+        self, url: str | None = None, token: str | None = None, **options: Unpack[ClientOptions]
+    ) -> None:
+        self._inner = client = AsyncClient(url, token, **options)
+        self._portal = Portal(client.close)
+        self.url = client.url
+        weakref.finalize(self, self._portal.close)
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *exception: object) -> None:
         self.close()
-
-    @property
-    def url(self) -> str:
-        return str(self._inner.url)
 
     def close(self) -> None:
         """Runs go on. A loop over one raises `Closed`."""

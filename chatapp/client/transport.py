@@ -122,11 +122,13 @@ class Transport:
             raise self._explain(error) from error
         self._reached = True
         is_json = response.content_type == "application/json"
+        if response.status == 204:
+            return None
         if response.status < 300:
             if "Content-Disposition" in response.headers:
                 return content
             if response.content_type != "text/html":  # Many a site answers any path with its page.
-                return reading.parse(content) if is_json else content or None
+                return reading.parse(content) if is_json else content
         match reading.parse(content) if is_json else None:
             case {"error": {"code": code, "message": message}}:
                 raise errors.from_server(code, message)

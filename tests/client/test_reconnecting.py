@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from chatapp.client import AsyncClient, Client, NotFound, Unauthorized, Unreachable, events, transport
+from chatapp.client.portal import Portal
 from tests.client.watching import logged, text, types, until
 from tests.support.model_server import Call, Drop, Gate
 
@@ -80,6 +81,20 @@ def test_a_retry_whose_reply_is_lost_is_found_again(chat, relay, script):
         "OK.",
         2,
     )
+
+
+def test_an_event_that_arrives_together_with_ctrl_c_is_kept_for_the_next_loop(chat, monkeypatch):
+    run, call = chat.send("Hello."), Portal.call
+
+    def interrupted(portal, job):
+        monkeypatch.undo()
+        call(portal, job)
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(Portal, "call", interrupted)
+    with pytest.raises(KeyboardInterrupt):
+        list(run)
+    assert list(run) == logged(chat, run)
 
 
 def test_a_request_that_cannot_be_repeated_safely_is_not(chat, direct, relay):

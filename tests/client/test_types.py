@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from chatapp import client
 from chatapp.api.catalogue import AgentRecord
 from chatapp.client import AsyncClient, AsyncRun, BadResponse, Client, Run, errors, events, records
+from chatapp.client.options import ClientOptions
 from chatapp.conversations import queries, snapshots
 from chatapp.core import errors as server_errors
 from chatapp.engine.model import Usage
@@ -64,6 +65,10 @@ def test_both_clients_have_the_same_methods(blocking, awaited):
         assert inspect.signature(getattr(blocking, name)).parameters == (
             inspect.signature(getattr(awaited, name)).parameters
         )
+
+
+def test_both_clients_take_the_same_options():
+    assert ["url", "token", *ClientOptions.__annotations__] == list(inspect.signature(AsyncClient).parameters)
 
 
 def test_unknown_events_fields_and_values_are_kept():
