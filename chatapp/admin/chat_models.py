@@ -45,6 +45,7 @@ class ChatModelAdmin(ConsoleAdmin[ChatModel]):
         "is_default",
         "selectable",
         "context_tokens",
+        "thinking",
         "supports_tools",
         "supports_images",
     ]

@@ -13,11 +13,16 @@ from chatapp.admin.rights import viewer
 from chatapp.knowledge import embedding
 from chatapp.models import EmbeddingModel, Provider
 
+# Their own APIs have no OpenAI-compatible `/embeddings`.
+_WITHOUT_EMBEDDINGS = ("anthropic", "gemini")
+
 
 class EmbeddingModelForm(ConsoleForm[EmbeddingModel]):
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        offer_endpoints(self.fields.get("provider"))
+        offer_endpoints(choice := self.fields.get("provider"))
+        if isinstance(choice, forms.ModelChoiceField) and choice.queryset is not None:
+            choice.queryset = choice.queryset.exclude(vendor__in=_WITHOUT_EMBEDDINGS)
 
     def clean_provider(self) -> Provider:
         provider: Provider = self.cleaned_data["provider"]

@@ -16,6 +16,7 @@ from chatapp.admin.base import ConsoleForm
 from chatapp.core import http, limits
 from chatapp.core.errors import ChatError, Forbidden, Invalid
 from chatapp.models import ChatModel, Provider
+from chatapp.providers import catalogue, vendors
 
 KEY_CHARS = 8_000
 _context_size: Any = ChatModel._meta.get_field("context_tokens")
@@ -23,8 +24,11 @@ _context_size: Any = ChatModel._meta.get_field("context_tokens")
 
 def judge_address(request: HttpRequest) -> ChatError | None:
     """Why the posted address is not a public one. Blocks while its host is resolved."""
+    address = request.POST.get("base_url", "").strip()
+    if vendors.PLACEHOLDER in address.upper():
+        return Invalid(f"Put the name of your resource in place of {vendors.PLACEHOLDER}.")
     try:
-        http.check_url(request.POST.get("base_url", "").strip(), allow_private=False)
+        http.check_url(address, allow_private=False)
     except (Invalid, Forbidden) as error:
         return error
     return None
@@ -44,8 +48,7 @@ class ProviderForm(ConsoleForm[Provider]):
     class Meta:
         help_texts = {
             "name": "Any name that you will recognise.",
-            "base_url": "Of an OpenAI-compatible API, such as https://api.openai.com/v1 or "
-            "http://localhost:11434/v1.",
+            "base_url": "Of its API, such as https://api.openai.com/v1 or http://localhost:11434/v1.",
             "tenant": "Who may use its models.",
         }
 
@@ -97,9 +100,10 @@ class NewProviderForm(ProviderForm):
 
     model_name = forms.CharField(
         label="Model",
+        required=False,
         max_length=limits.NAME_CHARS,
         widget=UnfoldAdminTextInputWidget,
-        help_text="Exactly as the provider spells it. You can add more later.",
+        help_text="Exactly as the provider spells it. Or leave it empty, and press “Fetch models”.",
     )
     is_default = forms.BooleanField(
         label="Make it the default",
@@ -112,10 +116,13 @@ class NewProviderForm(ProviderForm):
         min_value=256, max_value=limits.CONTEXT_TOKENS, widget=UnfoldAdminIntegerFieldWidget
     )
 
-    def first_model(self) -> ChatModel:
+    def first_model(self) -> ChatModel | None:
+        if not (name := self.cleaned_data["model_name"]):
+            return None
         return ChatModel(
             provider=self.instance,
-            name=self.cleaned_data["model_name"],
+            name=name,
+            supports_images=catalogue.sees_by_name(name, vendors.named(self.instance.vendor).api),
             is_default=self.cleaned_data["is_default"],
             context_tokens=self.cleaned_data["context_tokens"],
         )

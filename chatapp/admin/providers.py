@@ -4,19 +4,26 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.conf import settings
-from django.contrib import admin
+from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
-from django.http import HttpRequest, HttpResponse
-from django.urls import reverse
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.urls import path, reverse
+from django.utils.decorators import method_decorator
 from django.utils.html import format_html, format_html_join
+from django.views.decorators.debug import sensitive_post_parameters
 
-from chatapp.admin import defaults
+from chatapp.admin import defaults, provider_models
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.provider_form import NewProviderForm, ProviderForm, judge_address
 from chatapp.admin.rights import viewer
+from chatapp.agents import trials
+from chatapp.core.errors import ChatError
 from chatapp.models import ChatModel, Provider
+from chatapp.providers import vendors
 
-_ENDPOINT = ["name", "base_url", "allow_private", "api_key"]
+_ENDPOINT = ["vendor", "name", "base_url", "allow_private", "api_key"]
 
 
 class ProviderAdmin(ConsoleAdmin[Provider]):
@@ -81,10 +88,45 @@ class ProviderAdmin(ConsoleAdmin[Provider]):
     def has_delete_permission(self, request: HttpRequest, obj: Provider | None = None) -> bool:
         return self.has_change_permission(request, obj)
 
+    def get_urls(self) -> list[Any]:
+        listing = self.admin_site.admin_view(self.models_view)
+        return [path("<object_id>/models/", listing, name="chatapp_provider_models"), *super().get_urls()]
+
+    def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
+        if not (vendor := vendors.named(request.GET.get("vendor", ""))).key:
+            return {}
+        preset = {"vendor": vendor.key, "name": vendor.label, "base_url": vendor.address}
+        return preset | {"allow_private": vendor.local}
+
+    def render_change_form(
+        self, request: HttpRequest, context: dict[str, Any], *args: Any, **options: Any
+    ) -> Any:
+        saved = options["obj"].vendor if options["obj"] else request.GET.get("vendor", "")
+        context["vendor"] = vendors.named(request.POST.get("vendor", saved))
+        context["vendors"] = vendors.VENDORS.values()
+        return super().render_change_form(request, context, *args, **options)
+
+    @method_decorator(sensitive_post_parameters("api_key"))
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         # Django validates a form inside the write transaction, where a slow DNS would hold up every answer.
         vars(request)["address_refusal"] = judge_address(request)
-        return super().changeform_view(request, *args, **kwargs)
+        response = super().changeform_view(request, *args, **kwargs)
+        if provider := vars(request).get("saved_provider"):
+            if "_fetch" in request.POST:
+                return redirect("admin:chatapp_provider_models", provider.pk)
+            if "_test" in request.POST:
+                _test(request, provider)
+                return redirect("admin:chatapp_provider_change", provider.pk)
+            if not provider.chat_models.exists():
+                messages.warning(request, f"“{provider}” has no models yet. Open it to fetch or add one.")
+        return response
+
+    def models_view(self, request: HttpRequest, object_id: str) -> HttpResponse:
+        if (provider := self.get_object(request, object_id)) is None:
+            raise Http404
+        if not self.has_change_permission(request, provider):
+            raise PermissionDenied
+        return provider_models.view(self, request, provider)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         answering = defaults.Answering.for_tenant(viewer(request).tenant_id)
@@ -92,8 +134,9 @@ class ProviderAdmin(ConsoleAdmin[Provider]):
 
     def save_model(self, request: HttpRequest, obj: Provider, form: Any, change: bool) -> None:
         obj.save()
-        if not change:
-            defaults.save_model(form.first_model())
+        if not change and (model := form.first_model()):
+            defaults.save_model(model)
+        vars(request)["saved_provider"] = obj
 
     def also_deleted(self, rows: QuerySet[Provider]) -> dict[str, int]:
         embedding = rows.exclude(embedding_model=None).count()
@@ -105,3 +148,16 @@ class ProviderAdmin(ConsoleAdmin[Provider]):
                 yield f"“{provider}” follows the server's own settings."
             elif not self.has_delete_permission(request, provider):
                 yield f"“{provider}” may use a private address, so it is a superuser's to delete."
+
+
+def _test(request: HttpRequest, provider: Provider) -> None:
+    try:
+        if model := provider.chat_models.order_by("-is_default", "pk").first():
+            trials.ask(model)
+            messages.success(request, f"Connected. {model} answered.")
+        else:
+            count = len(trials.list_models(provider))
+            report = f"Connected. It lists {count:,} model{'s' * (count != 1)}."
+            messages.success(request, f"{report} Press “Fetch models” to choose.")
+    except ChatError as error:
+        messages.error(request, f"The connection failed. {error.message}")

@@ -1,12 +1,20 @@
 """What a vendor wants back with an earlier response, kept so that nobody else is ever sent it."""
 
 import hashlib
+import re
 from dataclasses import dataclass
 from typing import Any, Self
 
 from chatapp.core import jsontext
 from chatapp.core.errors import Invalid
 from chatapp.core.text import clean
+
+_OBJECTION = re.compile(r"signature|encrypted.content|type 'reasoning'|`thinking`.{0,40}block", re.IGNORECASE)
+
+
+def are_to_blame(refusal: str) -> bool:
+    """Whether a request may pass without its memos. A vendor can change what it accepts as its own."""
+    return bool(_OBJECTION.search(refusal))
 
 
 @dataclass(frozen=True)

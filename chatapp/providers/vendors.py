@@ -22,7 +22,8 @@ class Vendor:
     lists_models: bool = True
 
 
-_AZURE = "https://YOUR-RESOURCE.openai.azure.com/openai/v1"
+PLACEHOLDER = "YOUR-RESOURCE"
+_AZURE = f"https://{PLACEHOLDER}.openai.azure.com/openai/v1"
 _AZURE_ADVICE = (
     "Put your resource's name in the address. Its key is under “Keys and Endpoint” in the Azure portal. "
     "As the model, give the name of your deployment."
@@ -36,7 +37,6 @@ _ALL = (
         "https://api.anthropic.com/v1",
         "Create a key at platform.claude.com.",
         api="anthropic",
-        key_header="x-api-key",
     ),
     Vendor(
         "gemini",
@@ -145,6 +145,10 @@ VENDORS = {vendor.key: vendor for vendor in _ALL}
 
 def choices() -> list[tuple[str, str]]:
     return [(vendor.key, vendor.label) for vendor in _ALL]
+
+
+def named(key: str) -> Vendor:
+    return VENDORS.get(key, OTHER)
 
 
 def is_under(host: str, *domains: str) -> bool:

@@ -1,6 +1,5 @@
 from chatapp.engine import Attachment, Image, UserMessage, history, tokens
 from chatapp.engine.model import Request
-from chatapp.providers.memos import Memos
 from chatapp.providers.openai.body import request_body
 from chatapp.providers.openai.dialects import dialect_of
 
@@ -10,7 +9,7 @@ SHOWN = history.repair(
 
 
 def test_a_fallback_or_member_that_cannot_see_is_told_what_was_left_out():
-    body = request_body("m", Request("", SHOWN), dialect_of("localhost"), {}, Memos.of("m"), sees=False)
+    body = request_body("m", Request("", SHOWN), dialect_of("localhost"), {}, None, sees=False)
     assert b"was left out: you cannot see images" in body
     assert b"QUJD" not in body
 

@@ -26,8 +26,6 @@ class Client(Sdk):
     def adjust(self, plan: Plan) -> None:
         settings = plan.settings
         settings["cache"] = True
-        if "temperature" in settings:
-            settings["temperature"] = min(settings["temperature"], 1)
         if stops := [stop for stop in settings.pop("stop_sequences", ()) if str(stop).strip()]:
             settings["stop_sequences"] = stops
         if not self.profile.get("supports_forced_tool_choice", True):

@@ -18,7 +18,7 @@ from pydantic_ai.tools import ToolDefinition
 
 from chatapp.core.text import clean
 from chatapp.engine.model import ModelError, Output, Request, ToolSpec
-from chatapp.providers import transcript
+from chatapp.providers import memos, transcript
 from chatapp.providers.native import messages, outputs
 from chatapp.providers.native.model import NativeModel
 from chatapp.providers.native.transport import Transport
@@ -31,7 +31,6 @@ logging.getLogger("httpx2").setLevel(logging.WARNING)  # Its lines would name an
 _NUMBERS = ("temperature", "top_p", "seed", "presence_penalty", "frequency_penalty")
 _SAMPLING = (*_NUMBERS, "stop", "reasoning_effort", "parallel_tool_calls")
 _EFFORTS = ("minimal", "low", "medium", "high", "xhigh", "max")
-_BAD_MEMO = re.compile(r"signature|encrypted.content|type 'reasoning'|`thinking`.{0,40}block", re.IGNORECASE)
 _NO_SUMMARY = re.compile(r"reasoning.summar", re.IGNORECASE)
 
 
@@ -106,7 +105,7 @@ class Sdk(ABC):
         return plan
 
     def _amend(self, plan: Plan, refusal: str) -> bool:
-        if plan.messages is not plan.unsigned and _BAD_MEMO.search(refusal):
+        if plan.messages is not plan.unsigned and memos.are_to_blame(refusal):
             plan.messages = plan.unsigned
             self.adjust(plan)
             return True

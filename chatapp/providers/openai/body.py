@@ -16,7 +16,13 @@ _UNSIGNED = "skip_thought_signature_validator"
 
 
 def request_body(
-    model: str, request: Request, dialect: Dialect, options: Mapping[str, Any], memos: Memos, *, sees: bool
+    model: str,
+    request: Request,
+    dialect: Dialect,
+    options: Mapping[str, Any],
+    memos: Memos | None,
+    *,
+    sees: bool,
 ) -> bytes:
     # A null in `extra` takes out a key that some server refuses.
     body = {key: value for key, value in {**options, **request.parameters.extra}.items() if value is not None}
@@ -35,7 +41,9 @@ def _tool(tool: ToolSpec) -> dict[str, Any]:
     return {"type": "function", "function": function}
 
 
-def _messages(request: Request, dialect: Dialect, memos: Memos, sees: bool) -> Iterator[dict[str, Any]]:
+def _messages(
+    request: Request, dialect: Dialect, memos: Memos | None, sees: bool
+) -> Iterator[dict[str, Any]]:
     if request.instructions.strip():
         yield {"role": "system", "content": request.instructions}
     after_tool = False

@@ -29,7 +29,7 @@ class Endpoint:
 
     @property
     def api(self) -> vendors.Api:
-        return vendors.VENDORS.get(self.vendor, vendors.OTHER).api
+        return vendors.named(self.vendor).api
 
     def memos(self, model: str) -> Memos:
         """A signature may hold for only one model, and encrypted reasoning for only one account."""
@@ -55,13 +55,13 @@ class Endpoint:
             "Accept-Encoding": "identity",  # A proxy that compresses holds tokens back.
         }
         if self.api == "anthropic":
-            headers["anthropic-version"] = "2023-06-01"
+            headers["anthropic-version"] = "2026-10-21"
         if key := self.api_key.strip():
             if not (key.isascii() and key.isprintable()):
                 raise ModelError(
                     "The model's API key holds a line break or another character that no key has."
                 )
-            vendor = vendors.VENDORS.get(self.vendor or vendors.at(self.url("").raw_host or "").key)
-            name = (vendor or vendors.OTHER).key_header
+            vendor = vendors.named(self.vendor or vendors.at(self.url("").raw_host or "").key)
+            name = vendor.key_header
             headers[name] = f"Bearer {key}" if name == "Authorization" else key
         return headers

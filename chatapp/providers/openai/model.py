@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from time import monotonic
 
 from chatapp.engine.model import ModelError, Output, Request
+from chatapp.providers import memos
 from chatapp.providers.openai import errors, options
 from chatapp.providers.openai.assembly import Assembly
 from chatapp.providers.openai.body import request_body
@@ -64,16 +65,20 @@ class OpenAIModel:
             yield output
 
     async def _open(self, request: Request, dialect: Dialect, stack: AsyncExitStack) -> Exchange:
-        """A request that is refused for an option which it can do without is sent again, corrected."""
-        url, memos, began = self.endpoint.completions_url(), self.endpoint.memos(self.name), monotonic()
+        """A request that is refused for something which it can do without is sent again, corrected."""
+        url, began = self.endpoint.completions_url(), monotonic()
+        own: memos.Memos | None = self.endpoint.memos(self.name)
         tried = [options.chosen(self.name, request, dialect, self.thinking)]
         refusals: list[errors.Refused] = []
         while True:
-            body = request_body(self.name, request, dialect, tried[-1], memos, sees=self.sees)
+            body = request_body(self.name, request, dialect, tried[-1], own, sees=self.sees)
             seconds = None if request.timeout is None else request.timeout - (monotonic() - began)
             try:
                 return await stack.enter_async_context(Exchange(self.endpoint, url, body, seconds))
             except errors.Refused as refusal:
+                if own and memos.are_to_blame(refusal.text):
+                    own = None
+                    continue
                 refusals.append(refusal)
                 if (amended := options.amended(tried[-1], refusal.text)) is None:
                     raise

@@ -17,9 +17,9 @@ class Signed(BaseModel):
     """Gemini's, which belongs to the first call."""
 
 
-def recall(memos: Memos, memo: str) -> Signed | None:
+def recall(memos: Memos | None, memo: str) -> Signed | None:
     try:
-        return Signed.model_validate(memos.read(memo)) if memo else None
+        return Signed.model_validate(memos.read(memo)) if memos and memo else None
     except ValidationError:
         return None
 
