@@ -53,7 +53,7 @@ def of_caller(job: Job) -> Tools:
 
 
 def start(job: Job, calls: Sequence[Call], step_id: UUID, tools: Tools, memo: str = "") -> None:
-    """Announce a response's calls. One whose arguments cannot be read fails at once."""
+    """Announce a response's calls. One fails at once if it is not among `tools`, or cannot be read."""
     read = [_read(call, step_id, tools) for call in calls]
     read[0] = replace(read[0][0], memo=memo), read[0][1]
     for message, _ in read:
@@ -62,9 +62,11 @@ def start(job: Job, calls: Sequence[Call], step_id: UUID, tools: Tools, memo: st
         tool = tools.get(message.name)
         if problem:
             complete(job, results.failure(message, problem))
+        elif tool is None:  # The agent may have it all the same, and it would run without approval.
+            complete(job, results.failure(message, _no_such_tool(message.name, tools)))
         elif isinstance(tool, ClientTool):
             job.emit(ResultRequested(replace(message, status="waiting")))
-        elif tool and tool.needs_approval and not job.host.trusts(message.name):
+        elif tool.needs_approval and not job.host.trusts(message.name):
             if all(each.wishes.can_approve for each in job.lineage()):
                 job.emit(ApprovalRequested(replace(message, status="waiting")))
             else:
@@ -93,7 +95,7 @@ def give_up_unrepeatable(job: Job, tools: Tools) -> None:
 async def run(job: Job, call: ToolMessage, tools: Tools) -> None:
     began = time.monotonic()
     match tools.get(call.name):
-        case None | ClientTool():  # The second was not on offer when it was called.
+        case None | ClientTool():  # It was withdrawn since it was called.
             ended = results.failure(call, _no_such_tool(call.name, tools))
         case Delegation() as delegation:
             ended = await delegation.run(job, call)

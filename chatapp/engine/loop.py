@@ -27,9 +27,11 @@ async def answer(
         await rounds.settle(job, tools)
         await job.listen()
         corrections = sum(call.name == CORRECTION for call in job.calls)
-        used = _rounds_used(job)
-        offered = {**tools, **brought} if used < max_rounds and not corrections else {}
-        if must_call := bool(job.wishes.must_call and brought and not used):
+        counted = _calls_that_count(job)
+        may_call = len({call.step_id for call in counted}) < max_rounds and not corrections
+        offered = {**tools, **brought} if may_call else {}
+        was_served = any(call.name in brought and call.status == "success" for call in counted)
+        if must_call := bool(job.wishes.must_call and brought and may_call and not was_served):
             offered = {**brought}
         bare = replace(bare_request(job, voice, offered, schema), must_call=must_call)
         response = await requests.respond(job, voice, bare)
@@ -77,14 +79,14 @@ def reject(job: Job, response: Response, cause: str) -> ModelError:
     return ModelError(cause)
 
 
-def _rounds_used(job: Job) -> int:
+def _calls_that_count(job: Job) -> list[ToolMessage]:
     """A council's own rounds do not count against its winner."""
-    steps: set[object] = set()
+    counted: list[ToolMessage] = []
     for call in job.calls:
-        steps.add(call.step_id)
+        counted.append(call)
         if call.id == job.wishes.after_call or call.name == COUNCIL_RESULT:
-            steps.clear()
-    return len(steps)
+            counted.clear()
+    return counted
 
 
 async def _check(job: Job, response: Response, schema: Mapping[str, Any], corrections: int) -> None:

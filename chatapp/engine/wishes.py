@@ -13,7 +13,7 @@ class Wishes:
     tools: tuple[ToolSpec, ...] = ()
     """The caller runs these itself. One hides the agent's own of the same name."""
     must_call: bool = False
-    """Whether the first response must call one of them."""
+    """Whether it may do nothing else until it has called one of them."""
     after_call: UUID | None = None
     """Rounds are counted afresh from this call on."""
     schema: Mapping[str, Any] | None = None

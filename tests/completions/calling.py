@@ -9,6 +9,7 @@ import openai
 
 from chatapp.models import Conversation
 from chatapp.models.transactions import borrow
+from tests.runs.test_client_tools import WEATHER
 from tests.support.sockets import PATIENCE
 
 
@@ -26,6 +27,28 @@ def client_of(token, **headers):
 
 def user(content):
     return {"role": "user", "content": content}
+
+
+TOOLS = [{"type": "function", "function": WEATHER}]
+QUESTION = [user("Weather?")]
+
+
+def results(done, *texts):
+    """The model's message and its calls' results, as a client appends them."""
+    message = done.choices[0].message
+    calls = [
+        {
+            "id": c.id,
+            "type": "function",
+            "function": {"name": c.function.name, "arguments": c.function.arguments},
+        }
+        for c in message.tool_calls
+    ]
+    answers = [
+        {"role": "tool", "tool_call_id": call["id"], "content": text}
+        for call, text in zip(calls, texts, strict=True)
+    ]
+    return [{"role": "assistant", "content": message.content, "tool_calls": calls}, *answers]
 
 
 async def whole(chat, stream, model="assistant", **request):

@@ -1,7 +1,8 @@
 import pytest
 
-from tests.completions.calling import client_of
+from tests.completions.calling import QUESTION, TOOLS, client_of
 from tests.runs.cast import Cast
+from tests.runs.test_client_tools import OSLO
 
 
 @pytest.fixture
@@ -14,3 +15,9 @@ async def chat(served, api):
 @pytest.fixture
 def cast(owner, served):
     return Cast(owner.tenant, served)
+
+
+@pytest.fixture
+async def called(chat, served):
+    served.reply(OSLO)
+    return await chat.create(model="assistant", messages=QUESTION, tools=TOOLS)

@@ -5,39 +5,12 @@ import pytest
 
 from chatapp.models import Run
 from chatapp.models.transactions import borrow
-from tests.completions.calling import client_of, count, heard, stored, user, whole
+from tests.completions.calling import QUESTION, TOOLS, client_of, count, heard, results, stored, user, whole
 from tests.runs.cast import restart, statuses
-from tests.runs.test_client_tools import OSLO, WEATHER, offered
+from tests.runs.test_client_tools import OSLO, offered
 from tests.support.api import Api
 from tests.support.model_server import Call
 from tests.support.replica import story
-
-TOOLS = [{"type": "function", "function": WEATHER}]
-QUESTION = [user("Weather?")]
-
-
-def results(done, *texts):
-    """The model's message and its calls' results, as a client appends them."""
-    message = done.choices[0].message
-    calls = [
-        {
-            "id": c.id,
-            "type": "function",
-            "function": {"name": c.function.name, "arguments": c.function.arguments},
-        }
-        for c in message.tool_calls
-    ]
-    answers = [
-        {"role": "tool", "tool_call_id": call["id"], "content": text}
-        for call, text in zip(calls, texts, strict=True)
-    ]
-    return [{"role": "assistant", "content": message.content, "tool_calls": calls}, *answers]
-
-
-@pytest.fixture
-async def called(chat, served):
-    served.reply(OSLO)
-    return await chat.create(model="assistant", messages=QUESTION, tools=TOOLS)
 
 
 @pytest.mark.parametrize("stream", [False, True])
@@ -131,3 +104,19 @@ async def test_a_call_that_needs_approval_is_denied_since_nobody_can_give_it(cha
     done = await chat.create(model="boss", messages=QUESTION)
     assert (done.choices[0].finish_reason, latch.calls) == ("stop", 0)
     assert "needs approval" in cast.heard("clerk")[-1]
+
+
+async def test_a_tool_that_is_held_back_does_not_run_and_a_call_is_still_required(chat, cast, latch):
+    latch.release()
+    tries = [Call("pay", path=latch.path)], [Call("weather", "{broken")], [OSLO]
+    await cast.add("clerk", *tries, needs_approval=["pay"])
+    done = await chat.create(model="clerk", messages=QUESTION, tools=TOOLS, tool_choice="required")
+    assert (done.choices[0].finish_reason, latch.calls) == ("tool_calls", 0)
+    assert "There is no tool named 'pay'. The tools: weather." in cast.heard("clerk")
+    assert [request.get("tool_choice") for request in cast.requests("clerk")] == ["required"] * 3
+
+
+async def test_a_required_call_does_not_lift_the_agents_limit_on_rounds(chat, cast):
+    await cast.add("plain", max_rounds=0)
+    await chat.create(model="plain", messages=QUESTION, tools=TOOLS, tool_choice="required")
+    assert "tools" not in cast.requests("plain")[0]
