@@ -14,7 +14,8 @@ from chatapp.events.hub import hub
 from chatapp.events.records import MessageRecord, SourceRecord, usage_of
 from chatapp.models import Run
 from chatapp.models.transactions import borrow
-from chatapp.runs.supplied.asking import Begun, key_of
+from chatapp.runs.supplied import waiting
+from chatapp.runs.supplied.asking import Begun
 
 Field = Literal["content", "reasoning_content"]
 Piece = tuple[Field, str]
@@ -44,6 +45,8 @@ class Answer:
                 pieces: list[Piece] = []
                 for entry in entries:
                     if getattr(event := entry.event, "run_id", None) != self.receipt.run_id:
+                        if event.type == "run_waiting":  # One ahead of this, whose caller asked again.
+                            await borrow(waiting.abandon, self.receipt.conversation_id, self.receipt.run_id)
                         continue
                     if event.type == "run_finished" or (event.type == "run_waiting" and self._calls):
                         yield pieces
@@ -62,7 +65,7 @@ class Answer:
     def tool_calls(self) -> list[dict[str, object]]:
         return [
             {
-                "id": key_of(key),
+                "id": waiting.key_of(key),
                 "type": "function",
                 "function": {"name": call.tool_name, "arguments": jsontext.dump(call.tool_arguments)},
             }

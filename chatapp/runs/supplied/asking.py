@@ -1,11 +1,11 @@
 """Starting a run from a supplied history, or giving results to one that an earlier request left waiting."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from chatapp.agents import defaults
+from chatapp.agents import chat_models, defaults
+from chatapp.agents import queries as agents
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries
 from chatapp.conversations.actions import Changes
@@ -19,12 +19,13 @@ from chatapp.events.types import RunQueued
 from chatapp.knowledge.attachments import sending
 from chatapp.models import Approval, Conversation, Run, User
 from chatapp.models.transactions import writing
-from chatapp.runs import actions, client_tools, ending, queueing, wishes
+from chatapp.runs import actions, client_tools, queueing, wishes
 from chatapp.runs.queueing import Receipt
 from chatapp.runs.supplied import history as supplied
+from chatapp.runs.supplied import waiting
 from chatapp.runs.supplied.history import Asked, Returned, Said
 
-_KEY_PREFIX = "call_"
+_WRONG_RESULTS = "messages: the tool messages must answer exactly the calls that wait for a result."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,10 +48,6 @@ class Begun:
     """Whether the answer is JSON, which is not to be shown before it has been checked."""
     spent: Usage
     """By the run before this request."""
-
-
-def key_of(call_id: UUID) -> str:
-    return _KEY_PREFIX + call_id.hex
 
 
 def begin(user: User, prompt: Prompt, ready: Sequence[Said]) -> Begun:
@@ -98,16 +95,17 @@ def resume(user: User, prompt: Prompt) -> Begun | None:
     That keeps what the caller never saw: the results of the server's own tools, and signed thinking.
     """
     news = supplied.news(prompt.history)
-    results = _results(news)
+    results = waiting.results_in(news)
     if not news or len(results) != len(news):
         return None
     asked = Approval.objects.filter(pk__in=results).values("conversation")
     with writing():
         conversation = Conversation.objects.visible_to(user).select_for_update().filter(pk__in=asked).first()
-        if conversation is None or not (calls := _awaited(conversation, results)):
+        if conversation is None or not (calls := waiting.calls_for(conversation, results)):
             return None
         run = calls[0].call.run
         if not (run and run.history_digest == prompt.digest(prompt.history[: -len(news) - 1])):
+            waiting.abandon(conversation.id)
             return None
         return _give(conversation, calls, results, prompt)
 
@@ -115,27 +113,25 @@ def resume(user: User, prompt: Prompt) -> Begun | None:
 def go_on(user: User, conversation_id: str, prompt: Prompt, news: Sequence[Said]) -> Begun:
     """In a stored conversation, which is the history. `news` are what follows the prompt's last reply."""
     asked = [said for said in news if isinstance(said, Asked)]
-    results = _results(news)
+    results = waiting.results_in(news)
     with writing():
         conversation = queries.find(user, conversation_id, lock=True)
-        if len(asked) < len(news):
-            if len(asked) + len(results) < len(news) or not (calls := _awaited(conversation, results)):
-                raise Invalid(
-                    "messages: the tool messages must answer exactly the calls that wait for a result."
-                )
+        if len(asked) + len(results) < len(news):
+            raise Invalid(_WRONG_RESULTS)
+        if results and (calls := waiting.calls_for(conversation, results)):
             begun = _give(conversation, calls, results, prompt)
             if asked:
                 actions.send(
                     user, replace(_question(prompt, asked), conversation_id=conversation.id, steer=True)
                 )
             return begun
+        if results and not asked:
+            return _try_again(user, conversation, prompt)
         if not asked:
             raise Invalid("messages: with X-Session-Id, the last must be a user's or a tool's.")
-        # Its client has moved on, and the new message would wait a day behind it.
-        for left in (
-            conversation.runs.unfinished().filter(status=Run.Status.WAITING).exclude(history_digest="")
-        ):
-            ending.end(conversation, left)
+        if not waiting.come_late(conversation, results):
+            raise Invalid(_WRONG_RESULTS)
+        waiting.abandon(conversation.id)
         receipt = actions.send(user, replace(_question(prompt, asked), conversation_id=conversation.id))
         return _begun(queries.find(user, conversation.id), receipt, prompt)
 
@@ -155,19 +151,12 @@ def _question(prompt: Prompt, asked: Sequence[Asked]) -> actions.Question:
     )
 
 
-def _results(news: Sequence[Said]) -> dict[UUID, str]:
-    results = {}
-    for said in news:
-        with suppress(ValueError):
-            if isinstance(said, Returned):
-                results[UUID(said.key.removeprefix(_KEY_PREFIX))] = said.text
-    return results
-
-
-def _awaited(conversation: Conversation, results: Mapping[UUID, str]) -> list[Approval]:
-    """The calls that wait, if these are the results of all of them and of no others."""
-    calls = list(conversation.approvals.unanswered().select_related("call__run").order_by("call__seq"))
-    return calls if {each.call_id for each in calls} == results.keys() else []
+def _try_again(user: User, conversation: Conversation, prompt: Prompt) -> Begun:
+    """The run failed after it had taken these results, and its caller has nothing else to send."""
+    run = conversation.runs.filter(parent=None).order_by("seq").last()
+    if not (run and run.status == Run.Status.FAILED and run.history_digest == prompt.digest(prompt.history)):
+        raise Invalid(_WRONG_RESULTS)
+    return _begun(conversation, actions.retry(user, run.id, wishes=prompt.wishes), prompt)
 
 
 def _give(
@@ -175,6 +164,9 @@ def _give(
 ) -> Begun:
     run = calls[0].call.run
     assert run
+    # Its rounds begin anew, so it could go on for ever with what staff have withdrawn.
+    agents.check_choice(run.agent)
+    chat_models.check_choice(run.model)
     receipt = replace(Receipt.of(run), after=conversation.seq)
     for each in calls:
         client_tools.resolve(conversation, each, results[each.call_id])
@@ -185,7 +177,7 @@ def _give(
 
 
 def _begun(conversation: Conversation, receipt: Receipt, prompt: Prompt) -> Begun:
-    if prompt.wishes.tools:
+    if prompt.wishes.tools or isinstance(prompt.history[-1], Returned):
         Run.objects.filter(pk=receipt.run_id).update(history_digest=prompt.digest(prompt.history))
     agent = conversation.agent or defaults.assistant(conversation.tenant_id)
     return Begun(receipt, prompt.wishes.schema is not None or agent.output_schema is not None, Usage())
