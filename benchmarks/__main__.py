@@ -14,6 +14,7 @@ from benchmarks.failure import exit_with
 from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
 from benchmarks.parts import (
+    completions,
     finding,
     importing,
     ingest,
@@ -23,8 +24,10 @@ from benchmarks.parts import (
     opening,
     recall,
     relay,
+    replay,
     search,
     sidebar,
+    sockets,
 )
 from benchmarks.quality.questions import SETS
 
@@ -34,6 +37,9 @@ PARTS = (
     "members",
     "memory",
     "opening",
+    "sockets",
+    "replay",
+    "completions",
     "sidebar",
     "ingest",
     "search",
@@ -89,6 +95,12 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from memory.measure(installation, options.streams or 20)
     if "opening" in options.parts:
         yield from opening.measure(installation, options.rounds or 3)
+    if "sockets" in options.parts:
+        yield from sockets.measure(installation, options.rounds or 3)
+    if "replay" in options.parts:
+        yield from replay.measure(installation, options.rounds or 3)
+    if "completions" in options.parts:
+        yield from completions.measure(installation, options.streams or 20, options.rounds or 3)
     if "sidebar" in options.parts:
         yield from sidebar.measure(options.database_url, options.rounds or 3)
     if "ingest" in options.parts:

@@ -37,6 +37,10 @@ class Installation:
     def serve_bare_relay(self) -> AbstractContextManager[Server]:
         return serving("-m", "benchmarks.bare_relay", self.model_url)
 
+    def run_module(self, name: str, *arguments: str) -> str:
+        """Returns what it prints."""
+        return _run(self.env, name, "-m", name, *arguments)
+
 
 @contextmanager
 def installed(database_url: str | None) -> Iterator[Installation]:
@@ -59,9 +63,11 @@ def installed(database_url: str | None) -> Iterator[Installation]:
 
 
 def _manage(env: Mapping[str, str], command: str, *arguments: str) -> str:
-    result = subprocess.run(
-        [sys.executable, "manage.py", command, *arguments], cwd=ROOT, env=env, capture_output=True, text=True
-    )
+    return _run(env, command, "manage.py", command, *arguments)
+
+
+def _run(env: Mapping[str, str], name: str, *arguments: str) -> str:
+    result = subprocess.run([sys.executable, *arguments], cwd=ROOT, env=env, capture_output=True, text=True)
     if result.returncode:
-        raise Failure(f"{command}: {result.stderr}")
+        raise Failure(f"{name}: {result.stderr}")
     return result.stdout.strip()

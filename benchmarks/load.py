@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, replace
 
 import aiohttp
+import orjson
 
 from benchmarks.answers import LEADER_SAYS, OPENING, Answer
 from benchmarks.doors import Door
@@ -17,6 +18,8 @@ from benchmarks.installation import TEAM
 SETTLE_SECONDS = 0.25
 """Waited before a round, so that connecting does not count, and after it, so that finishing does."""
 PATIENCE_SECONDS = 90
+
+Socket = aiohttp.ClientWebSocketResponse
 
 
 @dataclass(frozen=True)
@@ -86,7 +89,7 @@ def ask_once(door: Door, prompt: str) -> Reply:
     """For a real model, whose text cannot be known."""
 
     async def converse() -> Reply:
-        async with _connected(door, 1, PATIENCE_SECONDS) as [socket]:
+        async with connected(door, 1, PATIENCE_SECONDS) as [socket]:
             return await _ask(door, socket, prompt)
 
     return asyncio.run(converse())
@@ -96,7 +99,7 @@ async def _measure(
     door: Door, prompts: Sequence[str], agent: str | None, answer: Answer, streams: int
 ) -> Round:
     seconds = answer.seconds
-    async with _connected(door, len(prompts), seconds + PATIENCE_SECONDS) as sockets:
+    async with connected(door, len(prompts), seconds + PATIENCE_SECONDS) as sockets:
         await asyncio.sleep(SETTLE_SECONDS)
         start = door.server.cpu_seconds()
         tenths, replies = await asyncio.gather(
@@ -117,27 +120,49 @@ async def _cpu_by_tenth(door: Door, seconds: float) -> list[float]:
 
 
 @asynccontextmanager
-async def _connected(
-    door: Door, count: int, timeout: float
-) -> AsyncIterator[list[aiohttp.ClientWebSocketResponse]]:
+async def session(door: Door, timeout: float) -> AsyncIterator[aiohttp.ClientSession]:
     try:
-        async with AsyncExitStack() as stack, asyncio.timeout(timeout):
-            http = await stack.enter_async_context(
-                aiohttp.ClientSession(door.server.url, connector=aiohttp.TCPConnector(limit=0))
-            )
-            yield [
-                await stack.enter_async_context(http.ws_connect(door.path, headers=door.headers))
-                for _ in range(count)
-            ]
+        connector = aiohttp.TCPConnector(limit=0)
+        async with (
+            aiohttp.ClientSession(door.server.url, connector=connector) as http,
+            asyncio.timeout(timeout),
+        ):
+            yield http
     except TimeoutError:
         raise Failure(f"{door.name}: the answers had not ended after {timeout:.0f} seconds.") from None
     except (aiohttp.ClientError, OSError) as error:
         raise Failure(f"{door.name}: {error}") from None
 
 
-async def _ask(
-    door: Door, socket: aiohttp.ClientWebSocketResponse, prompt: str, agent: str | None = None
-) -> Reply:
+@asynccontextmanager
+async def connected(door: Door, count: int, timeout: float) -> AsyncIterator[list[Socket]]:
+    async with session(door, timeout) as http, AsyncExitStack() as stack:
+        yield [
+            await stack.enter_async_context(http.ws_connect(door.path, headers=door.headers))
+            for _ in range(count)
+        ]
+
+
+async def frame(socket: Socket) -> str:
+    message = await socket.receive()
+    if message.type is not aiohttp.WSMsgType.TEXT:
+        raise Failure(f"A socket closed too soon, with code {socket.close_code}.")
+    return str(message.data)
+
+
+async def request(socket: Socket, **fields: object) -> None:
+    await socket.send_json(fields)
+    if orjson.loads(reply := await frame(socket))["type"] != "ok":
+        raise Failure(f"{fields['type']} was answered with {reply[:1000]}")
+
+
+async def subscribe(socket: Socket, conversation_id: str) -> None:
+    """Returns once the snapshot has come."""
+    await request(socket, type="subscribe", conversation_id=conversation_id)
+    await frame(socket)
+
+
+async def _ask(door: Door, socket: Socket, prompt: str, agent: str | None = None) -> Reply:
     frames: list[str] = []
     first_token_seconds = None
     longest_gap = 0.0
@@ -146,14 +171,11 @@ async def _ask(
         {"type": "send", "id": 1, "content": prompt, "agent": agent, "client_id": uuid.uuid4().hex}
     )
     while not (outcome := frames and door.outcome(frames)):
-        message = await socket.receive()
-        if message.type is not aiohttp.WSMsgType.TEXT:
-            raise Failure(f"{door.name}: a socket closed in mid-answer, with code {socket.close_code}.")
-        frames.append(message.data)
+        frames.append(await frame(socket))
         before, heard_at = heard_at, time.monotonic()
         if first_token_seconds is not None:
             longest_gap = max(longest_gap, heard_at - before)
-        if first_token_seconds is None and OPENING in message.data:
+        if first_token_seconds is None and OPENING in frames[-1]:
             first_token_seconds = time.monotonic() - asked_at
     if outcome != "completed":
         raise Failure(f"{door.name}: the answer to {prompt!r} ended with {frames[-1][-1000:]}")

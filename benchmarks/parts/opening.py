@@ -2,8 +2,6 @@
 
 import os
 import shutil
-import subprocess
-import sys
 import time
 from collections.abc import Iterator, Sequence
 from statistics import median
@@ -13,7 +11,6 @@ from playwright.sync_api import Page, sync_playwright
 from benchmarks.answers import Answer
 from benchmarks.failure import Failure
 from benchmarks.installation import USER, Installation
-from benchmarks.processes import ROOT
 from benchmarks.report import Line, Row, compared
 from benchmarks.visitor import Visitor
 
@@ -48,11 +45,8 @@ def measure(installation: Installation, rounds: int) -> Iterator[Line]:
 
 
 def _conversations(installation: Installation) -> tuple[list[str], list[int]]:
-    command = [sys.executable, "-m", "benchmarks.long_conversations", *map(str, LENGTHS)]
-    result = subprocess.run(command, cwd=ROOT, env=installation.env, capture_output=True, text=True)
-    if result.returncode:
-        raise Failure(result.stderr)
-    rows = [line.split() for line in result.stdout.splitlines()]
+    printed = installation.run_module("benchmarks.long_conversations", *map(str, LENGTHS))
+    rows = [line.split() for line in printed.splitlines()]
     return [f"/c/{row[0]}/" for row in rows], [int(row[1]) for row in rows]
 
 

@@ -116,6 +116,11 @@ class NewProviderForm(ProviderForm):
         min_value=256, max_value=limits.CONTEXT_TOKENS, widget=UnfoldAdminIntegerFieldWidget
     )
 
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # The presets choose it together with its address, so that no key goes to another vendor's.
+        self.fields["vendor"].widget = forms.HiddenInput()
+
     def first_model(self) -> ChatModel | None:
         if not (name := self.cleaned_data["model_name"]):
             return None

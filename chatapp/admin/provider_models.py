@@ -27,6 +27,8 @@ def view(console: ConsoleAdmin[Provider], request: HttpRequest, provider: Provid
         default = request.POST.get("default", "")
         wanted = {*request.POST.getlist("model"), default}
         if chosen := [model for model in listed if model.name in wanted]:
+            if "as_default" in request.GET:
+                default = default or chosen[0].name
             report = _add(provider, chosen, default)
             console.log_change(request, provider, report)
             messages.success(request, report)

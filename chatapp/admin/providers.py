@@ -113,7 +113,9 @@ class ProviderAdmin(ConsoleAdmin[Provider]):
         response = super().changeform_view(request, *args, **kwargs)
         if provider := vars(request).get("saved_provider"):
             if "_fetch" in request.POST:
-                return redirect("admin:chatapp_provider_models", provider.pk)
+                waits = "is_default" in request.POST and not provider.chat_models.exists()
+                query = {"as_default": "on"} if waits else None
+                return redirect(reverse("admin:chatapp_provider_models", args=[provider.pk], query=query))
             if "_test" in request.POST:
                 _test(request, provider)
                 return redirect("admin:chatapp_provider_change", provider.pk)

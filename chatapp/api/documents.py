@@ -40,7 +40,8 @@ class DocumentRecord:
     @classmethod
     def of(cls, row: Document, **more: Any) -> Self:
         fields = {name: getattr(row, name) for name in DocumentRecord.__dataclass_fields__}
-        return cls(**fields | {"error": row.error or None}, **more)
+        fields["error"] = row.error or None
+        return cls(**fields, **more)
 
 
 @dataclass(frozen=True)

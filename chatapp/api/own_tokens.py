@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from django.http import HttpResponse
 from pydantic import Field
@@ -39,7 +39,7 @@ class TokenRecord:
     expires_at: datetime | None
 
     @classmethod
-    def of(cls, row: ApiToken, **more: str) -> Self:
+    def of(cls, row: ApiToken, **more: Any) -> Self:
         return cls(**{name: getattr(row, name) for name in TokenRecord.__dataclass_fields__}, **more)
 
 

@@ -1,6 +1,7 @@
 """An event loop in a thread of its own, for callers that block. Theirs may be running a loop, or not."""
 
 import asyncio
+import os
 import queue
 import threading
 from collections import deque
@@ -74,7 +75,7 @@ class Portal:
     def close(self) -> None:
         with self._lock:
             was_closed, self._closed = self._closed, True
-            if not (self._thread and self._thread.is_alive()):
+            if self._thread is None or self._process != os.getpid():
                 return
             if not was_closed:
                 self._loop.call_soon_threadsafe(self._loop.stop)
@@ -86,10 +87,10 @@ class Portal:
             if self._closed:
                 raise Closed
             if self._thread is None:
-                self._loop = asyncio.new_event_loop()
+                self._loop, self._process = asyncio.new_event_loop(), os.getpid()
                 self._thread = threading.Thread(target=self._serve, name="chatapp-client", daemon=True)
                 self._thread.start()
-            elif not self._thread.is_alive():
+            elif self._process != os.getpid():  # Not `is_alive`, which an ill-timed Ctrl+C makes false.
                 raise Closed(
                     "This client belongs to the process from which this one was forked. Make another."
                 )

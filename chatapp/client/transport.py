@@ -163,6 +163,7 @@ def _payload(body: Fields | None, files: Files | None) -> aiohttp.FormData | aio
         return None if body is None else aiohttp.JsonPayload(body)
     form = aiohttp.FormData({name: str(value) for name, value in (body or {}).items()}, quote_fields=False)
     for name, (filename, data) in files.items():
+        filename = "".join(each if each.isprintable() else "_" for each in filename)
         # From a file object aiohttp writes in blocks, where long bytes would hold up the loop.
         form.add_field(name, io.BytesIO(data), filename=filename)
     return form

@@ -57,7 +57,8 @@ async def compact_if_due(job: Job, voice: Voice, bare: Request) -> None:
     fixed = tokens.in_request(bare) + passages
     room = _room(context, bare) - passages
     summary = tokens.in_text(job.summary.text)
-    if fixed + summary + size >= context * compaction.DUE_AT or summary + size > room:
+    early = job.wishes.summarises_early and fixed + summary + size >= context * compaction.DUE_AT
+    if early or summary + size > room:
         await compaction.compact(job, voice, room - compaction.summary_tokens(context))
 
 

@@ -21,6 +21,8 @@ class Wishes:
     parameters: Parameters = field(default_factory=Parameters)
     can_approve: bool = True
     """If not, a call that needs approval is denied at once, a member's too."""
+    summarises_early: bool = True
+    """If not, only a history that does not fit is summarised, since no later run would use the summary."""
 
     def applied_to(self, own: Parameters) -> Parameters:
         """The agent's `max_tokens` is a limit that staff have set, so it can only be lowered."""

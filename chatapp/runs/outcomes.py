@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 
-from chatapp.conversations import queries
+from chatapp.conversations import queries, snapshots
 from chatapp.core.errors import NotFound
 from chatapp.engine.model import Usage
-from chatapp.events import replay, sources
+from chatapp.events import replay
 from chatapp.events.hub import hub
 from chatapp.events.records import ApprovalRecord, MessageRecord, RunError, RunRecord, RunStatus, SourceRecord
 from chatapp.events.types import Entry, RunFinished, RunState
@@ -77,24 +77,20 @@ def behind(call_id: str) -> UUID:
 
 
 def take(run_id: UUID) -> Outcome:
-    """The caller has checked access."""
-    runs = Run.objects.filter(conversation__deleted_at=None).select_related(
-        "conversation", "question", "root"
-    )
+    """The caller has checked access. A run that has not started costs one query."""
+    runs = Run.objects.filter(conversation__deleted_at=None).select_related("conversation", "question")
     with reading():
-        if (run := runs.filter(pk=run_id).first()) is None:
+        if (run := runs.defer("question__content").filter(pk=run_id).first()) is None:
             raise NotFound(replay.NO_SUCH_CONVERSATION)
         message_id = run.question_id
         if run.question.steered and run.question.run_id:
             run = runs.get(pk=run.question.run_id)
         root, record = run.root or run, RunRecord.of(run)
-        written = replay.with_streamed_text(run.messages.exclude(role="user").order_by("seq"))
+        rows = run.messages.exclude(role="user").order_by("seq") if run.status != "queued" else []
+        written = replay.with_streamed_text(rows)
         answer = next(filter(_is_answer, reversed(written)), None)
-        asked = Approval.objects.filter(
-            Q(call__run=root) | Q(call__run__root=root), conversation=run.conversation
-        )
-        if run.finished_seq:
-            asked = asked.none()
+        asked = _asked(root) if run.status in ("running", "waiting") else []
+        undecided = [each for each in asked if each.decided_at is None]
         turn = Turn(
             conversation_id=run.conversation_id,
             message_id=message_id,
@@ -107,18 +103,16 @@ def take(run_id: UUID) -> Outcome:
             truncated=bool(answer and answer.truncated),
             output=answer.output if answer else None,
             tool_calls=[message for message in written if message.role == "tool"],
-            sources=sources.records(
-                run.conversation.sources.filter(question=root.question_id).order_by("number")
-            ),
+            sources=snapshots.sources_of(run.conversation, [root.question]),
             usage=record.usage,
             error=record.error,
-            approvals=_records(asked.open()),
-            client_calls=_records(asked.unanswered()),
+            approvals=[ApprovalRecord.of(each) for each in undecided if not each.for_client],
+            client_calls=[ApprovalRecord.of(each) for each in undecided if each.for_client],
             seq=run.conversation.seq,
         )
-        # A run is still `waiting` for a moment after it has been given what it waited for.
-        is_stuck = root.status == Run.Status.WAITING and not asked.unheeded().exists()
-        return Outcome(turn, bool(run.finished_seq) or is_stuck)
+    # A run is still `waiting` for a moment after it has been given what it waited for.
+    is_stuck = root.status == Run.Status.WAITING and undecided == asked
+    return Outcome(turn, bool(run.finished_seq) or is_stuck)
 
 
 async def until_settled(run_id: UUID, outcome: Outcome) -> Outcome:
@@ -148,5 +142,8 @@ def _is_answer(message: MessageRecord) -> bool:
     return message.status == "streaming" or message.phase in ("complete", "post")
 
 
-def _records(asked: QuerySet[Approval]) -> list[ApprovalRecord]:
-    return [ApprovalRecord.of(row) for row in asked.select_related("call").order_by("call__seq")]
+def _asked(root: Run) -> list[Approval]:
+    """Those of its tree whose calls still wait, decided or not."""
+    waiting = root.conversation.approvals.filter(call__tool_status="waiting")
+    in_tree = waiting.filter(Q(call__run=root) | Q(call__run__root=root))
+    return list(in_tree.select_related("call").order_by("call__seq"))

@@ -12,7 +12,7 @@ from chatapp.web.middleware import View
 
 # What the pool has left when each of `borrow`'s threads, and the journal's, holds a connection.
 REQUESTS_AT_ONCE = 3
-WAIT_SECONDS = 10.0
+WAIT_SECONDS = 30.0
 _BUSY = Unavailable("The server is busy. Try again in a moment.")
 
 

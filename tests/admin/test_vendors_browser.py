@@ -16,7 +16,7 @@ async def test_a_superuser_goes_from_a_preset_to_a_model_that_answers(install):
         await page.get_by_role("button", name="Fetch models").click()
 
         await page.get_by_role("checkbox", name="claude-opus-4-8").check()
-        await page.get_by_label("Default model").select_option("claude-opus-4-8")
+        await expect(page.get_by_label("Default model")).to_contain_text("The first one that is ticked")
         await page.get_by_role("button", name="Add the models").click()
         await expect(page.get_by_text("Added 1 model. claude-opus-4-8 is the default.")).to_be_visible()
 

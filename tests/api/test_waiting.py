@@ -3,6 +3,7 @@
 import asyncio
 import threading
 
+import aiohttp
 import pytest
 
 from chatapp.accounts import tokens
@@ -14,7 +15,7 @@ from chatapp.runs import outcomes
 from tests.runs.cast import Cast, ask
 from tests.support.documents import stock
 from tests.support.model_server import NAME, Call, Drop, Finish, Gate
-from tests.support.sockets import PATIENCE
+from tests.support.sockets import PATIENCE, bearer
 
 WEATHER = {"name": "weather", "parameters": {"type": "object", "properties": {"city": {"type": "string"}}}}
 
@@ -212,6 +213,24 @@ async def test_two_hundred_wait_at_once_and_hold_no_thread(socket, served, api, 
     assert (await api.request("GET", "conversations")).status_code == 200
     gate.open()
     assert {response.json()["answer"] for response in await asyncio.gather(*tasks)} == {"At last."}
+
+
+async def test_a_server_that_stops_tells_a_waiting_caller_which_run_to_ask_for(install, model):
+    model.reply(gate := Gate())
+    with install(model) as server:
+        headers = bearer(server.add_user("owner"))
+        async with aiohttp.ClientSession(server.start().url, headers=headers) as http:
+            asking = asyncio.ensure_future(
+                http.post("/api/v1/messages", json={"content": "Hi", "wait": True})
+            )
+            assert await asyncio.to_thread(gate.reached.wait, PATIENCE)
+            await http.get("/api/v1/conversations")  # By its end, the first has left Django too.
+            await asyncio.to_thread(server.stop)
+            response = await asking
+            assert response.status == 202
+            path = f"/api/v1/runs/{(await response.json())['run_id']}?wait=true"
+            server.start()
+            assert (await (await http.get(path)).json())["answer"] == "OK."
 
 
 @pytest.mark.parametrize("fields", [{"wait": "yes"}, {"wait_seconds": 0}, {"wait_seconds": 601}])

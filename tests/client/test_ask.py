@@ -150,6 +150,15 @@ def test_a_closed_pipe_is_quiet_and_stops_the_run(ask, script):
     assert second.abandoned.wait(30)
 
 
+def test_a_full_disk_is_named_and_a_closed_stream_is_no_failure(ask):
+    def redirected(how):
+        return ask.finish(ask.start("Hello.", before=["sh", "-c", f'"$@" {how}', "sh"]))
+
+    full = "chatapp ask: The output cannot be written: No space left on device.\n"
+    assert redirected(">/dev/full") == (1, "", full)
+    assert redirected("2>&- <&-") == (0, "OK.\n", "")
+
+
 def test_ctrl_c_stops_the_run(ask, script):
     script.reply("One ", gate := Gate())
     process = ask.start("--json", "Count.", stdin=subprocess.DEVNULL)

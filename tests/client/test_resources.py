@@ -45,6 +45,7 @@ def test_any_route_can_be_called(chat):
 def test_attachments_are_files_uploads_or_inline_texts(chat, script, tmp_path):
     (path := tmp_path / 'blå "notes".txt').write_text("From a file.")
     upload = chat.upload(b'{"from": "bytes"}', name="data.json")
+    assert chat.upload(b"Odd.", name="a\n\udcff.txt").name == "a__.txt"
     assert chat.download(upload.id) == b'{"from": "bytes"}'
     run = chat.send("Read.", attachments=[path, upload, {"type": "log", "content": "From a log."}])
     assert [each.name for each in next(iter(run)).message.attachments] == [path.name, "data.json", "log.txt"]

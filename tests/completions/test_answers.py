@@ -12,6 +12,7 @@ from django.test import Client
 from chatapp.accounts import tokens
 from chatapp.agents import chat_models
 from chatapp.api.completions import routes
+from chatapp.engine.tokens import BYTES_PER_TOKEN
 from chatapp.models import Agent, AllowedHost, Attachment, ChatModel, Conversation, Run
 from chatapp.models.transactions import borrow
 from tests.completions.calling import client_of, count, heard, stored, streaming, user, whole
@@ -137,6 +138,21 @@ async def test_parameters_reach_the_model_but_cannot_raise_the_agents_limit(chat
 async def test_an_answer_that_is_cut_short_says_so(chat, served, stream):
     served.reply("Once upon", Finish("length"))
     assert (await whole(chat, stream, messages=HELLO)).choices[0].finish_reason == "length"
+
+
+async def test_a_limit_that_is_reached_before_any_text_says_so_too(chat, served):
+    served.reply(Finish("length"))
+    done = await chat.create(model="assistant", messages=HELLO, max_completion_tokens=5)
+    assert (done.choices[0].message.content, done.choices[0].finish_reason) == ("", "length")
+
+
+@pytest.mark.parametrize(("share", "summarised"), [(0.8, False), (1.2, True)])
+async def test_a_supplied_history_is_summarised_only_if_it_does_not_fit(api, chat, served, share, summarised):
+    context = await borrow(lambda: chat_models.context_tokens(chat_models.default(api.user.tenant_id)))
+    text = "x" * int(context * share * BYTES_PER_TOKEN / 20)
+    messages = [user(text), {"role": "assistant", "content": text}] * 10 + HELLO
+    await chat.create(model="assistant", messages=messages, max_tokens=100)
+    assert (len(served.requests) > 1, len(heard(served.requests[-1])) < 21) == (summarised, summarised)
 
 
 async def test_a_response_format_is_parsed_by_the_package(chat, served):

@@ -16,7 +16,8 @@ KEYS = st.sampled_from(
     [
         *("choices", "delta", "message", "content", "reasoning", "thinking", "text", "type", "tool_calls"),
         *("index", "id", "function", "name", "arguments", "finish_reason", "usage", "prompt_tokens"),
-        *("error", "code", "detail", "msg", "loc"),
+        *("error", "code", "detail", "msg", "loc", "completion_tokens", "total_tokens"),
+        *("reasoning_details", "reasoning.text", "signature", "extra_content", "google"),
     ]
 )
 VALUES = st.recursive(
@@ -33,6 +34,7 @@ GARBAGE = st.one_of(
     OBJECTS.map(event),
     OBJECTS.map(lambda choice: event({"choices": [choice]})),
     OBJECTS.map(lambda fields: delta(**fields)),
+    OBJECTS.map(lambda detail: delta(reasoning_details=[{"type": "reasoning.text", **detail}] * 2)),
     st.tuples(OBJECTS, OBJECTS).map(lambda pair: delta(tool_calls=[{**pair[0], "function": pair[1]}])),
 )
 

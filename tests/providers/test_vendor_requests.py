@@ -263,3 +263,27 @@ async def test_corrections_that_lead_in_a_circle_end_with_the_first_refusal(vend
     vendors.respond = refuse
     result = await collect(vendors.model("openai").stream(ASKING))
     assert ("/v1/responses" in result.error.message, len(vendors.requests)) == (True, 2)
+
+
+@pytest.mark.parametrize("vendor", NATIVE)
+async def test_an_object_with_free_keys_is_not_constrained_to_be_empty(vendors, vendor):
+    schema = {"type": "object", "properties": {"counts": {"type": "object"}}}
+    assert "counts" not in json.dumps(await sent(vendors, vendors.model(vendor), replace(HELLO, schema=schema)))
+
+
+async def test_geminis_compatible_api_gets_its_signature_back_on_the_first_call(vendors):
+    signed = {"google": {"thought_signature": "c2lnbmVk"}}
+    call = {"function": {"name": "calculate", "arguments": "{}"}, "extra_content": signed}
+    model = vendors.model("ollama")  # Any server may pass Gemini's chunks on.
+    request = await after_a_call(vendors, model, {"choices": [{"delta": {"tool_calls": [call]}}]}, SUM)
+    calls = (await sent(vendors, model, request))["messages"][2]["tool_calls"]
+    assert [call.get("extra_content") for call in calls] == [signed, None]
+
+
+@pytest.mark.parametrize("vendor", ["anthropic", "openrouter"])
+@pytest.mark.parametrize("damage", ["{", "7", '[{"kind": "call"}]', '{"details": 1}'])
+async def test_a_damaged_memo_is_ignored(vendors, vendor, damage):
+    request = await after_a_call(vendors, model := vendors.model(vendor))
+    question, reply = request.history
+    damaged = replace(reply, memo=f"{reply.memo.split()[0]} {damage}")
+    assert "signature" not in json.dumps(await sent(vendors, model, replace(request, history=[question, damaged])))

@@ -29,11 +29,12 @@ class Ending:
 
 
 class Answer:
-    def __init__(self, begun: Begun) -> None:
+    def __init__(self, begun: Begun, max_tokens: int | None) -> None:
         self.receipt = begun.receipt
         self.citations: dict[UUID, SourceRecord] = {}
         self.ending: Ending | None = None
         self._begun = begun
+        self._max_tokens = max_tokens
         self._said: list[MessageRecord] = []
         self._calls: dict[UUID, types.ClientToolRequested] = {}
         self._writing: dict[Field, UUID] = {}
@@ -109,7 +110,14 @@ class Answer:
             raise RunFailed(event.error.message, event.error.code)
         if event.status == "cancelled":
             raise Stopped("The run was stopped.")
-        return Ending("length" if self._said and self._said[-1].truncated else "stop", self._own(event.usage))
+        usage = self._own(event.usage)
+        return Ending("length" if self._was_cut(usage) else "stop", usage)
+
+    def _was_cut(self, usage: Usage) -> bool:
+        if self._said and self._said[-1].phase in ("complete", "post"):
+            return self._said[-1].truncated
+        # Thinking that the vendor hides can use up the limit, and leaves no message to say so.
+        return self._max_tokens is not None and usage.output_tokens >= self._max_tokens
 
     def _own(self, total: Usage) -> Usage:
         before = self._begun.spent

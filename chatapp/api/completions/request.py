@@ -110,7 +110,7 @@ def read(text: bytes, headers: Mapping[str, str]) -> Request:
         instructions=instructions,
         agent=body.model or agent,
         model=model,
-        wishes=_wishes(body),
+        wishes=_wishes(body, in_session=session is not None),
         is_eval=context.is_eval(headers),
     )
     usage = bool(body.stream_options and body.stream_options.include_usage)
@@ -128,7 +128,7 @@ def _refuse_what_cannot_be_given(fields: Mapping[str, Any]) -> None:
             raise Invalid(f"{name}: is not supported." + (" Use `tools`." if name == "functions" else ""))
 
 
-def _wishes(body: _Body) -> Wishes:
+def _wishes(body: _Body, *, in_session: bool) -> Wishes:
     tools, must_call = _tools(body)
     sampling = {name: value for name in _SAMPLING if (value := getattr(body, name)) not in (None, [])}
     if tools and body.parallel_tool_calls is False:
@@ -139,6 +139,7 @@ def _wishes(body: _Body) -> Wishes:
         schema=_schema(body.response_format),
         parameters=Parameters(body.temperature, body.max_completion_tokens or body.max_tokens, {}, sampling),
         can_approve=False,
+        summarises_early=in_session,
     )
 
 

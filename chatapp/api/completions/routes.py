@@ -45,7 +45,7 @@ async def application(scope: Scope, receive: Receive, send: Send) -> None:
         text = await _body(receive)
         quick = len(text) < _READ_ON_THE_LOOP and b"json_schema" not in text
         asked = request.read(text, headers) if quick else await asyncio.to_thread(request.read, text, headers)
-        answer = Answer(await _begin(caller.user, asked))
+        answer = Answer(await _begin(caller.user, asked), asked.prompt.wishes.parameters.max_tokens)
     except Exception as failure:
         await responses.deliver(send, errors.response(explain(failure)))
     else:

@@ -14,7 +14,7 @@ from chatapp.api.openapi.schemas import REFERENCE, Json
 from chatapp.rendering.markdown import render
 
 _BOUNDS = {"minimum": "from", "exclusiveMinimum": "over", "maximum": "up to"}
-# Their routes need a field that a schema cannot call required, since another may stand in for it.
+# Their routes need these, but a schema cannot call them required: another field may stand in.
 _SAMPLES = {"content": "Hello", "output": "Sunny, 21 degrees"}
 
 
@@ -38,7 +38,7 @@ class Operation:
     id: str
     summary: str
     method: str
-    path: str
+    path_parts: list[str]
     description: SafeString
     scopes: list[str]
     headers: list[str]
@@ -92,7 +92,7 @@ class Reference:
             id=operation["operationId"],
             summary=operation["summary"],
             method=method,
-            path=path,
+            path_parts=path.split("/")[1:],
             description=_prose(operation),
             scopes=[scope for way in operation["security"] for scope in way.get("token", ())],
             headers=[name for name in headers if name not in IDENTITY],
@@ -156,12 +156,17 @@ class Reference:
         address += "".join(f"?{name}=..." for name in needed)
         body = self._resolved(self._body(operation))
         fields = body.get("properties", {})
-        sample = {name: self._sample(fields[name]) for name in body.get("required", ())}
+        changed = [*fields][:1] if method == "PATCH" else []
+        sample = {name: self._sample(fields[name]) for name in body.get("required") or changed}
         sample |= {name: value for name, value in _SAMPLES.items() if name in fields}
         if "wait" in fields:
             sample["wait"] = True
         data = (
-            ["-F file=@FILE"] if _is_upload(operation) else [f"--json '{json.dumps(sample)}'"] if body else []
+            ["-F file=@FILE"]
+            if _is_upload(operation)
+            else [f"--json '{json.dumps(sample)}'"]
+            if sample
+            else []
         )
         verb = "" if method == ("POST" if data else "GET") else f"-X {method} "
         return " \\\n  ".join([f'curl {verb}"$URL{address}"', '-H "Authorization: Bearer $TOKEN"', *data])

@@ -23,11 +23,14 @@ def main(arguments: list[str]) -> int:
         if message:
             screen.note(f"chatapp ask: {message}", "red")
         screen.end_lines()
-    except BrokenPipeError:
+    except OSError as error:
+        status = Status.PIPE_CLOSED if isinstance(error, BrokenPipeError) else Status.FAILED
+        if status is Status.FAILED:
+            with suppress(OSError):
+                screen.note(f"chatapp ask: The output cannot be written: {error.strerror}.", "red")
         # Python flushes both streams as it ends, and would complain.
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
-        return Status.PIPE_CLOSED
+        for descriptor in (1, 2):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), descriptor)
     return status
 
 
@@ -41,10 +44,10 @@ def _attempt(options: Options, screen: Screen) -> tuple[Status, str]:
         return Status.NO_SERVER, f"{error.message} Start it with `chatapp serve`, or name it with --url."
     except ChatError as error:
         return Status.FAILED, error.message
-    except BrokenPipeError:
-        raise
     except OSError as error:
-        return Status.FAILED, f"{error.filename or 'The output'}: {error.strerror}."
+        if not error.filename:
+            raise
+        return Status.FAILED, f"{error.filename}: {error.strerror}."
 
 
 def _run(options: Options, screen: Screen) -> tuple[Status, str]:

@@ -30,8 +30,10 @@ class Screen:
     """Two streams that may share one terminal. What is written under another key starts a new line."""
 
     def __init__(self) -> None:
-        for stream in (sys.stdout, sys.stderr):
-            if isinstance(stream, io.TextIOWrapper):
+        for name in ("stdout", "stderr"):
+            if (stream := getattr(sys, name)) is None:  # As after `2>&-`.
+                setattr(sys, name, io.StringIO())
+            elif isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")
         self.piped = not sys.stdout.isatty()
         self._coloured = (

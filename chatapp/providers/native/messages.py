@@ -1,4 +1,4 @@
-"""The engine's history as pydantic-ai's messages, and the memo by which a response is sent back as it came."""
+"""The engine's history as pydantic-ai's messages, and the memo that sends a response back as it came."""
 
 import base64
 from collections.abc import Iterator, Sequence

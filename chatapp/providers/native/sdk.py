@@ -4,7 +4,7 @@ import logging
 import re
 import warnings
 from abc import ABC, abstractmethod
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Mapping
 from contextlib import aclosing
 from dataclasses import dataclass, field, replace
 from typing import Any, cast
@@ -142,10 +142,21 @@ class Sdk(ABC):
             function_tools=list(map(_tool, plan.tools)),
             instruction_parts=[InstructionPart(instructions)] if instructions.strip() else None,
         )
-        if request.schema is None or not self.profile.get("supports_json_schema_output"):
+        constrains = self.profile.get("supports_json_schema_output") and not _has_free_keys(request.schema)
+        if request.schema is None or not constrains:
             return parameters  # The engine's instructions hold the schema too, and it checks the answer.
         schema = OutputObjectDefinition(dict(request.schema), name="answer")
         return replace(parameters, output_mode="native", output_object=schema)
+
+
+def _has_free_keys(schema: object) -> bool:
+    """Constrained decoding writes only the keys that are listed, so it would leave such an object empty."""
+    if isinstance(schema, list):
+        return any(map(_has_free_keys, schema))
+    if not isinstance(schema, Mapping):
+        return False
+    free = schema.get("type") == "object" and (not schema.get("properties") or schema.get("additionalProperties"))
+    return bool(free) or any(map(_has_free_keys, schema.values()))
 
 
 def _tool(tool: ToolSpec) -> ToolDefinition:

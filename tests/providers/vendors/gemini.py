@@ -1,4 +1,4 @@
-"""Gemini's streamGenerateContent, with the rules of Gemini 3. Gemini 2.5 takes a budget in place of a level."""
+"""Gemini's streamGenerateContent, with the rules of Gemini 3. Gemini 2.5 takes a budget, not a level."""
 
 import base64
 import json
@@ -8,8 +8,8 @@ from tests.support.model_server import Call, Finish, Think
 
 _UNKNOWN = 'Invalid JSON payload received. Unknown name "{}": Cannot find field.'
 _SETTINGS = (
-    "temperature topP topK maxOutputTokens stopSequences seed presencePenalty frequencyPenalty thinkingConfig "
-    "responseModalities responseMimeType responseJsonSchema"
+    "temperature topP topK maxOutputTokens stopSequences seed presencePenalty frequencyPenalty "
+    "thinkingConfig responseModalities responseMimeType responseJsonSchema"
 )
 
 
