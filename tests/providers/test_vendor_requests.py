@@ -268,7 +268,9 @@ async def test_corrections_that_lead_in_a_circle_end_with_the_first_refusal(vend
 @pytest.mark.parametrize("vendor", NATIVE)
 async def test_an_object_with_free_keys_is_not_constrained_to_be_empty(vendors, vendor):
     schema = {"type": "object", "properties": {"counts": {"type": "object"}}}
-    assert "counts" not in json.dumps(await sent(vendors, vendors.model(vendor), replace(HELLO, schema=schema)))
+    assert "counts" not in json.dumps(
+        await sent(vendors, vendors.model(vendor), replace(HELLO, schema=schema))
+    )
 
 
 async def test_geminis_compatible_api_gets_its_signature_back_on_the_first_call(vendors):
@@ -286,4 +288,6 @@ async def test_a_damaged_memo_is_ignored(vendors, vendor, damage):
     request = await after_a_call(vendors, model := vendors.model(vendor))
     question, reply = request.history
     damaged = replace(reply, memo=f"{reply.memo.split()[0]} {damage}")
-    assert "signature" not in json.dumps(await sent(vendors, model, replace(request, history=[question, damaged])))
+    assert "signature" not in json.dumps(
+        await sent(vendors, model, replace(request, history=[question, damaged]))
+    )

@@ -155,7 +155,9 @@ def _has_free_keys(schema: object) -> bool:
         return any(map(_has_free_keys, schema))
     if not isinstance(schema, Mapping):
         return False
-    free = schema.get("type") == "object" and (not schema.get("properties") or schema.get("additionalProperties"))
+    free = schema.get("type") == "object" and (
+        not schema.get("properties") or schema.get("additionalProperties")
+    )
     return bool(free) or any(map(_has_free_keys, schema.values()))
 
 
