@@ -4,11 +4,11 @@ import subprocess
 import sys
 from typing import get_args
 
-from chatapp.api import branches, routes
+from chatapp.api import rest
 from chatapp.conversations.snapshots import Snapshot
 from chatapp.events import records, types
 from chatapp.knowledge.sources import Opened
-from chatapp.sockets import requests
+from chatapp.sockets import parsing
 from tests.support.model_server import Call
 from tests.support.server import ROOT, Installation
 
@@ -39,9 +39,14 @@ def test_the_manual_names_every_event_and_field():
         assert unnamed(record.__dataclass_fields__) == []
 
 
-def test_the_manual_names_every_request_and_route():
-    for name, request in requests._BY_TYPE.items():
-        assert name == "auth" or unnamed([name, *request.model_fields]) == []
-    for path, view in (routes.router.path_operations | branches.router.path_operations).items():
-        route = re.sub(r"{.*?}", "ID", path[1:])
-        assert unnamed(f"{operation.methods[0]} {route}" for operation in view.operations) == []
+def test_the_manual_names_every_request():
+    for name, kind in parsing.BY_TYPE.items():
+        assert name == "auth" or unnamed([name, *kind.request.model_fields]) == []
+
+
+def test_some_page_names_every_route():
+    pages = re.sub(r"\s+", " ", " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md")))
+    named = set(re.findall(r"([A-Z]+) (?:/api/v1/)?([\w/.-]+)", pages))
+    named = {(method, re.sub(r"\b[A-Z_]+\b", "*", path)) for method, path in named}
+    routes = [route for section in rest.SECTIONS for route in section.declared]
+    assert {(route.method, re.sub(r"{.*?}", "*", route.path.lstrip("/"))) for route in routes} - named == set()
