@@ -28,7 +28,7 @@ class _Cost(NamedTuple):
 
 
 def measure(installation: Installation, rounds: int) -> Iterator[Line]:
-    yield f"Replay: {LONG:,} events against {SHORT:,}, over the websocket; median (range) of {rounds} round(s)"
+    yield f"Replay: {LONG:,} events against {SHORT:,}, by websocket; median (range) of {rounds} round(s)"
     short_log, long_log = long_logs.write(installation, [SHORT, LONG])
     with installation.serve() as server:
         door = doors.api(server, installation)

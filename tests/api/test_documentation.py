@@ -49,4 +49,5 @@ def test_some_page_names_every_route():
     named = set(re.findall(r"([A-Z]+) (?:/api/v1/)?([\w/.-]+)", pages))
     named = {(method, re.sub(r"\b[A-Z_]+\b", "*", path)) for method, path in named}
     routes = [route for section in rest.SECTIONS for route in section.declared]
-    assert {(route.method, re.sub(r"{.*?}", "*", route.path.lstrip("/"))) for route in routes} - named == set()
+    declared = {(route.method, re.sub(r"{.*?}", "*", route.path.lstrip("/"))) for route in routes}
+    assert declared - named == set()

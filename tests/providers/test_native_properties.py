@@ -8,12 +8,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from chatapp.core.http import close_sessions
+from chatapp.providers.native import NativeModel
+from chatapp.providers.openai import Endpoint
 from tests.providers.test_openai_properties import CUTS, VALUES, cut
 from tests.providers.vendors import MODELS, NATIVE, anthropic, gemini, responses
 from tests.providers.wire import HEAD, HELLO, LAST, WireServer, collect, framed
 from tests.support.model_server import Call, Think
-from chatapp.providers.native import NativeModel
-from chatapp.providers.openai import Endpoint
 
 FORMATS = dict(zip(NATIVE, [anthropic, gemini, responses], strict=True))
 STEPS = [Think("Hm."), "Hé😀\u2028", Call("f", n=1)]
