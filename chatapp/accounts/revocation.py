@@ -49,7 +49,8 @@ class _Watch:
         self._task: asyncio.Task[None] | None = None
 
     async def until_void(self, access: _Access) -> ChatError:
-        self._waiting[void := self.loop.create_future()] = access
+        void: asyncio.Future[ChatError] = self.loop.create_future()
+        self._waiting[void] = access
         # It outlives the request that starts it, so it must not hold that one's context.
         self._task = self._task or self.loop.create_task(self._run(), context=Context())
         try:

@@ -85,7 +85,7 @@ def schema() -> dict[str, Any]:
 def _define(read: Iterable[type], written: Iterable[type]) -> dict[str, Any]:
     modes: dict[type, JsonSchemaMode] = dict.fromkeys(read, "validation")
     modes.update(dict.fromkeys(written, "serialization"))
-    inputs = [(kind, mode, TypeAdapter(kind)) for kind, mode in modes.items()]
+    inputs = [(kind, mode, TypeAdapter[Any](kind)) for kind, mode in modes.items()]
     definitions: dict[str, Any] = TypeAdapter.json_schemas(inputs, schema_generator=_Generator)[1]["$defs"]
     return {name: definition | {"title": name} for name, definition in definitions.items()}
 

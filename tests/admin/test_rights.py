@@ -73,6 +73,7 @@ def test_only_the_apps_own_models_are_registered():
     assert set(MODELS) == {
         Agent,
         AllowedHost,
+        AllowedOrigin,
         ApiToken,
         ChatModel,
         Collection,

@@ -1,6 +1,6 @@
 import asyncio
+from importlib import import_module
 
-from django.core.management import call_command
 from django.db import connection
 
 from chatapp.conversations.search import hits, index, indexing
@@ -78,9 +78,13 @@ def test_a_message_with_more_words_than_an_entry_holds_is_found_by_its_first(own
 
 
 def test_the_migration_takes_in_what_is_there(transactional_db, owner, chat):
-    call_command("migrate", "chatapp", "0002", verbosity=0)
-    chat("otter", title="Otters")
-    call_command("migrate", verbosity=0)
+    migration = import_module("chatapp.migrations.0003_message_index")
+    with connection.schema_editor() as editor:
+        migration.drop(None, editor)
+        chat("otter", title="Otters")
+        if connection.vendor == "postgresql":
+            connection.check_constraints()  # It adds no trigger to a table with checks pending.
+        migration.make(None, editor)
     assert found(owner, "otter") == ["[Otters]", "[otter]"]
 
 

@@ -115,7 +115,7 @@ def test_only_the_owner_sees_and_stops_an_import(api, teammate, outsider):
             (client := Client()).force_login(user)
             assert client.generic(method, f"/account/data/{route}/").status_code == 404
             assert Api(user).call(method, route).status_code == 404
-            assert Api(user).call("GET", "imports").json() == {"items": []}
+            assert Api(user).call("GET", "imports").json() == {"items": [], "next": None}
     work.do(work.claim())
     assert json.loads(Api(teammate).call("GET", "export?format=json").getvalue())["conversations"] == []
 
