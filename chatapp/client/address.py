@@ -44,10 +44,10 @@ class Address:
         return f"http://{proxy}" if proxy and "://" not in proxy else proxy
 
 
-def user_header(user_id: str | None) -> str | None:
-    if user_id is not None and (not user_id or user_id != user_id.strip()):
+def user_header(user_id: str) -> str:
+    if not user_id or user_id != user_id.strip():
         raise Invalid("user_id: cannot be empty, or begin or end with a space.")
-    return user_id and quote(user_id, _SENT_AS_IT_IS, errors="surrogatepass")
+    return quote(user_id, _SENT_AS_IT_IS, errors="surrogatepass")
 
 
 def segment(id: str) -> str:
@@ -65,7 +65,8 @@ def _checked(url: str) -> str:
         fit = False
     if not fit or not url.isprintable() or set(url) & set("@?# "):
         raise Invalid(f"The server's URL must look like {DEFAULT_URL} or https://chat.example.com.")
-    return url
+    # An OpenAI client's base URL, or the REST API's, names the same server.
+    return url.removesuffix("/api/v1").removesuffix("/v1") if parts.path else url
 
 
 def _is_this_machine(host: str) -> bool:

@@ -25,8 +25,8 @@ class AsyncClient:
         url: str | None = None,
         token: str | None = None,
         *,
-        user_id: str | None = None,
-        tenant_id: str | None = None,
+        user_id: str | int | None = None,
+        tenant_id: str | int | None = None,
         session_id: str | None = None,
         agent: str | None = None,
         model: str | None = None,
@@ -40,8 +40,8 @@ class AsyncClient:
         `timeout` is the seconds that a reply may take, and `patience` those for which a lost server is tried.
         """
         context = {
-            "X-User-Id": user_header(user_id),
-            "X-Tenant-Id": tenant_id,
+            "X-User-Id": None if user_id is None else user_header(str(user_id)),
+            "X-Tenant-Id": None if tenant_id is None else str(tenant_id),
             "X-Session-Id": session_id,
             "X-Agent-Schema": agent,
             "X-Model-Name": model,

@@ -14,8 +14,8 @@ Attachable = Path | Attachment | str | Mapping[str, str]
 class ClientOptions(TypedDict, total=False):
     """Those of `AsyncClient`, which has their defaults."""
 
-    user_id: str | None
-    tenant_id: str | None
+    user_id: str | int | None
+    tenant_id: str | int | None
     session_id: str | None
     agent: str | None
     model: str | None

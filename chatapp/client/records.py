@@ -169,6 +169,7 @@ class ConversationSummary:
     running: bool
     waiting: bool
     unread: bool
+    is_eval: bool
     created_at: datetime
     updated_at: datetime
 

@@ -33,6 +33,7 @@ class Summary:
     waiting: bool
     """For an approval. It is running too."""
     unread: bool
+    is_eval: bool
 
 
 @dataclass(frozen=True)

@@ -93,9 +93,13 @@ async def _check(job: Job, response: Response, schema: Mapping[str, Any], correc
     try:
         output = await structured.read(response.text, schema)
     except Invalid as error:
+        if response.truncated and response.visible and job.wishes.schema is not None:
+            job.emit(MessageCompleted(response.message()))  # As OpenAI's clients expect of their own format.
+            return
+        fault = "It was cut off at the limit on its length." if response.truncated else error
         if corrections >= SCHEMA_RETRIES:
-            cause = f"After {corrections + 1} tries the answer does not fit the output schema. {error}"
+            cause = f"After {corrections + 1} tries the answer does not fit the output schema. {fault}"
             raise reject(job, response, cause) from None
-        correct(job, response, f"That does not fit the schema. {error} Answer again, with JSON alone.")
+        correct(job, response, f"That does not fit the schema. {fault} Answer again, with JSON alone.")
     else:
         job.emit(MessageCompleted(response.message(output=output)))

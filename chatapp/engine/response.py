@@ -47,6 +47,10 @@ class Response:
     def memo(self) -> str:
         return clean(memo) if len(memo := self._end.memo) <= limits.MEMO_CHARS else ""
 
+    @property
+    def truncated(self) -> bool:
+        return self.full or self._end.finish_reason == "length"
+
     def usage(self, estimated_input: int) -> Usage:
         if self._end.usage:
             return self._end.usage
@@ -61,7 +65,7 @@ class Response:
             "".join(self._thinking),
             phases.once_complete(self._phase, before_tools=before_tools),
             status,
-            self.full or self._end.finish_reason == "length",
+            self.truncated,
             self.step_id,
             self._message_id,
             output,

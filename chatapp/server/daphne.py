@@ -5,9 +5,11 @@ import io
 import socket
 import time
 from collections.abc import Callable, Coroutine, Mapping
+from contextlib import suppress
 from typing import IO, Any, ClassVar
 
 from daphne import server  # isort: skip - it installs the reactor, so it must come before Twisted.
+from autobahn.exception import Disconnected
 from daphne.http_protocol import HTTPFactory, WebRequest
 from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet import reactor as _reactor
@@ -55,7 +57,8 @@ class Server(server.Server):  # type: ignore[misc]
         """Make the sender wait for a slow client, and drop one that has stopped reading."""
         if not self._stopping and (unsent := _unsent(protocol.transport)) > UNSENT_BYTES:
             await _drain(protocol.transport, unsent)
-        await super().handle_reply(protocol, message)
+        with suppress(Disconnected):  # The client has just left, which the application is about to be told.
+            await super().handle_reply(protocol, message)
 
     def kill_all_applications(self) -> Deferred[None]:
         return Deferred.fromFuture(asyncio.ensure_future(self._shut_down()))

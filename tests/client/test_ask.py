@@ -249,3 +249,11 @@ def test_ctrl_c_at_an_approval_stops_the_run(ask, script):
         terminal.type(CTRL_C)
         assert terminal.exit_status() == 130
     assert "Stopped before it returned" in terminal.shown
+
+
+def test_the_last_conversation_is_never_an_evaluation(site, ask, script):
+    ask("Mine.")
+    with Client(site.url, site.token, is_eval=True) as tester:
+        tester.send("A test.").wait()
+    ask("-c", "last", "And now?")
+    assert "Mine." in str(script.requests[-1])

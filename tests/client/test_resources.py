@@ -105,3 +105,9 @@ def test_a_refusal_has_the_class_of_its_code_at_both_doors(site, relay):
 def test_a_misspelt_option_is_refused(chat):
     with pytest.raises(Invalid, match="conversation: there is no such field"):
         chat.send("Hello.", conversation="any")
+
+
+def test_an_apis_base_url_and_a_number_for_an_id_will_do(site):
+    for path in ("/v1", "/api/v1/"):
+        with Client(site.url + path, site.service_token, user_id=7) as chat:
+            assert chat.send("Hello.").wait().answer == "OK."

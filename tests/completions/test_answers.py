@@ -140,6 +140,13 @@ async def test_an_answer_that_is_cut_short_says_so(chat, served, stream):
     assert (await whole(chat, stream, messages=HELLO)).choices[0].finish_reason == "length"
 
 
+@both_ways
+async def test_json_that_is_cut_short_says_so_and_is_not_asked_for_again(chat, served, stream):
+    served.reply('{"a": ', Finish("length"))
+    [choice] = (await whole(chat, stream, messages=HELLO, response_format={"type": "json_object"})).choices
+    assert (choice.message.content, choice.finish_reason, len(served.requests)) == ('{"a": ', "length", 1)
+
+
 async def test_a_limit_that_is_reached_before_any_text_says_so_too(chat, served):
     served.reply(Finish("length"))
     done = await chat.create(model="assistant", messages=HELLO, max_completion_tokens=5)

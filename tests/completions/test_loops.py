@@ -63,3 +63,21 @@ async def test_in_a_session_a_question_may_follow_results_that_came_too_late(cha
     await socket.ok("cancel", run_id=called.chatapp["run_id"])
     await chat.create(**in_session(called), messages=[*QUESTION, *results(called, "cold"), user("Well?")])
     assert heard(served.requests[-1])[-1] == ("user", "Well?")
+
+
+async def test_a_run_whose_results_came_with_a_question_waits_no_longer(chat, called):
+    messages = [*QUESTION, *results(called, "cold"), user("And tomorrow?")]
+    await chat.create(model="assistant", messages=messages, tools=TOOLS)
+    assert (await Run.objects.aget(pk=called.chatapp["run_id"])).status == "cancelled"
+
+
+async def test_a_response_names_the_agent_that_answered(chat, called):
+    request = in_session(called) | {"model": "another", "messages": results(called, "cold"), "tools": TOOLS}
+    assert (await chat.create(**request)).model == "assistant"
+
+
+async def test_a_call_cannot_be_demanded_of_an_agent_that_makes_none(chat):
+    await Agent.objects.aupdate(max_rounds=0)
+    with pytest.raises(openai.BadRequestError, match="tool_choice: the agent assistant"):
+        await chat.create(model="assistant", messages=QUESTION, tools=TOOLS, tool_choice="required")
+    assert not await Run.objects.aexists()

@@ -112,11 +112,11 @@ async def test_a_tool_that_is_held_back_does_not_run_and_a_call_is_still_require
     await cast.add("clerk", *tries, needs_approval=["pay"])
     done = await chat.create(model="clerk", messages=QUESTION, tools=TOOLS, tool_choice="required")
     assert (done.choices[0].finish_reason, latch.calls) == ("tool_calls", 0)
-    assert "There is no tool named 'pay'. The tools: weather." in cast.heard("clerk")
+    assert "Error: There is no tool named 'pay'. The tools: weather." in cast.heard("clerk")
     assert [request.get("tool_choice") for request in cast.requests("clerk")] == ["required"] * 3
 
 
-async def test_a_required_call_does_not_lift_the_agents_limit_on_rounds(chat, cast):
+async def test_a_callers_tools_do_not_lift_the_agents_limit_on_rounds(chat, cast):
     await cast.add("plain", max_rounds=0)
-    await chat.create(model="plain", messages=QUESTION, tools=TOOLS, tool_choice="required")
+    await chat.create(model="plain", messages=QUESTION, tools=TOOLS)
     assert "tools" not in cast.requests("plain")[0]

@@ -39,7 +39,7 @@ async def test_an_approved_call_runs_after_the_yes(cast):
 )
 async def test_the_model_reads_a_denial_and_its_reason(cast, approver, reason):
     await collect(cast.agent("a", ECHO, "Done.", tools=[guarded], approver=approver))
-    assert cast.heard("a")[-1] == f"The user denied this call, so it was not run.{reason}"
+    assert cast.heard("a")[-1] == f"Error: The user denied this call, so it was not run.{reason}"
 
 
 async def test_other_members_go_on_while_one_waits(cast):

@@ -120,7 +120,7 @@ async def test_the_leader_is_told_of_a_member_that_fails_and_the_others_go_on(ca
     members = [cast.agent("bad", reply), cast.agent("good", "Fine.")]
     events = await collect(cast.team("lead", members, [ask("bad"), ask("good")], "Done."))
     bad, good = (message["content"] for message in cast.requests("lead")[1]["messages"][2:])
-    assert (bad.startswith("bad failed."), cause in bad, good) == (True, True, "Fine.")
+    assert (bad.startswith("Error: bad failed."), cause in bad, good) == (True, True, "Fine.")
     assert by("bad", events)[-1].error
     assert events[-1].error is None
 

@@ -101,7 +101,7 @@ async def test_the_leader_is_told_of_a_member_that_fails_or_times_out(api, socke
     final = await api.snapshot(await socket.ask("Go.", agent="lead"))
     assert statuses(final) == ["completed", "failed", "failed"]
     assert [run["error"]["code"] for run in final["runs"][1:]] == ["model_error", "timeout"]
-    assert [text[:11] for text in cast.heard("lead")[-2:]] == ["ada failed.", "bob failed."]
+    assert [text[:18] for text in cast.heard("lead")[-2:]] == ["Error: ada failed.", "Error: bob failed."]
 
 
 async def test_usage_adds_up_to_each_parent(api, socket, nested):
@@ -141,7 +141,7 @@ async def test_stop_reaches_every_child_and_the_conversation_goes_on(api, socket
     final = await api.snapshot(await socket.ask("Next.", receipt))
     assert statuses(final) == ["cancelled"] * 4 + ["completed"]
     assert {m["status"] for m in final["messages"][1:-2]} == {"cancelled"}
-    assert cast.heard("chief")[2:] == ["Stopped before it returned a result."] * 2 + ["Next."]
+    assert cast.heard("chief")[2:] == ["Error: Stopped before it returned a result."] * 2 + ["Next."]
 
 
 async def test_a_members_run_is_neither_stopped_nor_retried_on_its_own(api, socket, cast, nested):

@@ -31,6 +31,7 @@ class Ending:
 class Answer:
     def __init__(self, begun: Begun, max_tokens: int | None) -> None:
         self.receipt = begun.receipt
+        self.agent = begun.agent
         self.citations: dict[UUID, SourceRecord] = {}
         self.ending: Ending | None = None
         self._begun = begun

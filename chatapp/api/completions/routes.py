@@ -90,7 +90,7 @@ async def _begin(user: User, asked: request.Request) -> asking.Begun:
     if asked.conversation_id:
         async with files.uploaded(user, history.news(prompt.history)) as news:
             return await borrow(asking.go_on, user, asked.conversation_id, prompt, news)
-    has_results = isinstance(prompt.history[-1], history.Returned)
+    has_results = any(isinstance(said, history.Returned) for said in history.news(prompt.history))
     if has_results and (resumed := await borrow(asking.resume, user, prompt)):
         return resumed
     async with files.uploaded(user, prompt.history) as ready:
@@ -100,11 +100,10 @@ async def _begin(user: User, asked: request.Request) -> asking.Begun:
 async def _respond(
     caller: Caller, asked: request.Request, answer: Answer, receive: Receive, send: Send
 ) -> None:
-    model = asked.prompt.agent or Agent.DEFAULT
     out = (
-        writing.Streamed(send, answer, model, with_usage=asked.stream_usage)
+        writing.Streamed(send, answer, answer.agent, with_usage=asked.stream_usage)
         if asked.stream
-        else writing.Whole(send, answer, model)
+        else writing.Whole(send, answer, answer.agent)
     )
     relay, gone = asyncio.create_task(_relay(answer, out)), asyncio.create_task(responses.until_gone(receive))
     void = asyncio.create_task(revocation.until_void(caller))

@@ -36,7 +36,8 @@ class Chat:
         self._always: set[str] = set()
         self.conversation_id = options.conversation
         if self.conversation_id == "last":
-            if (latest := next(client.conversations(), None)) is None:
+            own = (each for each in client.conversations() if not each.is_eval)
+            if (latest := next(own, None)) is None:
                 raise NotFound("You have no conversation yet.")
             self.conversation_id = latest.id
 

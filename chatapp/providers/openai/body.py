@@ -56,7 +56,9 @@ def _messages(
             case Reply():
                 yield _reply(item, dialect, signatures.recall(memos, item.memo))
                 for call in item.calls:
-                    yield {"role": "tool", "tool_call_id": transcript.call_id(call), "content": call.content}
+                    # This format has no other way to say that a call failed.
+                    result = f"Error: {call.content}" if call.status == "failed" else call.content
+                    yield {"role": "tool", "tool_call_id": transcript.call_id(call), "content": result}
         after_tool = isinstance(item, Reply) and bool(item.calls)
 
 

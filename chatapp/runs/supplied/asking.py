@@ -17,7 +17,7 @@ from chatapp.events import log
 from chatapp.events.records import usage_of
 from chatapp.events.types import RunQueued
 from chatapp.knowledge.attachments import sending
-from chatapp.models import Approval, Conversation, Run, User
+from chatapp.models import Agent, Approval, Conversation, Run, User
 from chatapp.models.transactions import writing
 from chatapp.runs import actions, client_tools, queueing, wishes
 from chatapp.runs.queueing import Receipt
@@ -44,6 +44,7 @@ class Prompt:
 @dataclass(frozen=True)
 class Begun:
     receipt: Receipt
+    agent: str
     structured: bool
     """Whether the answer is JSON, which is not to be shown before it has been checked."""
     spent: Usage
@@ -95,8 +96,7 @@ def resume(user: User, prompt: Prompt) -> Begun | None:
     That keeps what the caller never saw: the results of the server's own tools, and signed thinking.
     """
     news = supplied.news(prompt.history)
-    results = waiting.results_in(news)
-    if not news or len(results) != len(news):
+    if not (results := waiting.results_in(news)):
         return None
     asked = Approval.objects.filter(pk__in=results).values("conversation")
     with writing():
@@ -104,7 +104,8 @@ def resume(user: User, prompt: Prompt) -> Begun | None:
         if conversation is None or not (calls := waiting.calls_for(conversation, results)):
             return None
         run = calls[0].call.run
-        if not (run and run.history_digest == prompt.digest(prompt.history[: -len(news) - 1])):
+        same = run and run.history_digest == prompt.digest(prompt.history[: -len(news) - 1])
+        if not same or len(results) != len(news):
             waiting.abandon(conversation.id)
             return None
         return _give(conversation, calls, results, prompt)
@@ -180,4 +181,14 @@ def _begun(conversation: Conversation, receipt: Receipt, prompt: Prompt) -> Begu
     if prompt.wishes.tools or isinstance(prompt.history[-1], Returned):
         Run.objects.filter(pk=receipt.run_id).update(history_digest=prompt.digest(prompt.history))
     agent = conversation.agent or defaults.assistant(conversation.tenant_id)
-    return Begun(receipt, prompt.wishes.schema is not None or agent.output_schema is not None, Usage())
+    if prompt.wishes.must_call and not _calls_tools(agent, conversation):
+        raise Invalid(f"tool_choice: the agent {agent.name} or its model calls no tools.")
+    structured = prompt.wishes.schema is not None or agent.output_schema is not None
+    return Begun(receipt, agent.name, structured, Usage())
+
+
+def _calls_tools(agent: Agent, conversation: Conversation) -> bool:
+    if agent.kind == Agent.Kind.COUNCIL:  # That depends on the winner.
+        return True
+    model = chat_models.resolve(conversation.tenant_id, conversation.model_id or agent.model_id)
+    return agent.max_rounds > 0 and model.supports_tools
