@@ -16,7 +16,7 @@ from chatapp.agents import chat_models, defaults
 from chatapp.management import base
 from chatapp.models import Tenant, User
 from chatapp.runs import leases, service
-from chatapp.server import addresses
+from chatapp.server import addresses, memory
 from chatapp.server.progress import ModelProgress
 from chatapp.tools import registry
 
@@ -29,6 +29,7 @@ class Command(base.Command):
         parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
 
     def prepare(self, **options: Any) -> None:
+        memory.share_heaps()
         alone = connection.vendor == "sqlite"
         if alone:
             self._lock_folder()
