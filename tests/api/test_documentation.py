@@ -46,8 +46,11 @@ def test_the_manual_names_every_request():
 
 def test_some_page_names_every_route():
     pages = re.sub(r"\s+", " ", " ".join(page.read_text() for page in (ROOT / "docs").glob("*.md")))
-    named = set(re.findall(r"([A-Z]+) (?:/api/v1/)?([\w/.-]+)", pages))
-    named = {(method, re.sub(r"\b[A-Z_]+\b", "*", path)) for method, path in named}
+    named = {
+        (method, re.sub(r"\b[A-Z_]+\b", "*", path))
+        for methods, path in re.findall(r"((?:[A-Z]+`, `)*[A-Z]+) (?:/api/v1/)?([\w/.-]+)", pages)
+        for method in methods.split("`, `")
+    }
     routes = [route for section in rest.SECTIONS for route in section.declared]
     declared = {(route.method, re.sub(r"{.*?}", "*", route.path.lstrip("/"))) for route in routes}
     assert declared - named == set()
