@@ -51,7 +51,7 @@ class Assembly:
             "parameters": Parameters(agent.temperature, agent.max_tokens, agent.params),
             "fallback": self._connect(fallback, speaks=False) if fallback and fallback != model else None,
             "output_schema": agent.output_schema,
-            "max_rounds": agent.max_rounds if model.supports_tools else 0,
+            "max_rounds": rounds_of(agent, model),
             "time_limit": agent.time_limit,
             "max_depth": agent.max_depth,
         }
@@ -92,6 +92,10 @@ def _give_documents(built: ChatAgent, agent: Agent, prospect: Prospect) -> None:
     if prospect.user_brought_some(agent):
         lacking = [name for name in documents.NAMES if name not in agent.tools]
         built.tools = [*built.tools, *catalogue.pick(agent.tenant_id, lacking)]
+
+
+def rounds_of(agent: Agent, model: ChatModel) -> int:
+    return agent.max_rounds if model.supports_tools else 0
 
 
 def tools_of(agent: Agent) -> list[Tool]:

@@ -101,9 +101,9 @@ async def _respond(
     caller: Caller, asked: request.Request, answer: Answer, receive: Receive, send: Send
 ) -> None:
     out = (
-        writing.Streamed(send, answer, answer.agent, with_usage=asked.stream_usage)
+        writing.Streamed(send, answer, with_usage=asked.stream_usage)
         if asked.stream
-        else writing.Whole(send, answer, answer.agent)
+        else writing.Whole(send, answer)
     )
     relay, gone = asyncio.create_task(_relay(answer, out)), asyncio.create_task(responses.until_gone(receive))
     void = asyncio.create_task(revocation.until_void(caller))

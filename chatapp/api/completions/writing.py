@@ -16,12 +16,12 @@ from chatapp.core.errors import ChatError
 class Whole:
     kind = "chat.completion"
 
-    def __init__(self, send: Send, answer: Answer, model: str) -> None:
+    def __init__(self, send: Send, answer: Answer) -> None:
         self._send = send
         self._answer = answer
         # A run may serve several requests, each from another cursor.
         key = f"chatcmpl-{answer.receipt.run_id.hex}-{answer.receipt.after}"
-        self._about = {"id": key, "object": self.kind, "created": int(time.time()), "model": model}
+        self._about = {"id": key, "object": self.kind, "created": int(time.time()), "model": answer.agent}
 
     async def write(self, pieces: Sequence[Piece]) -> None:
         """Nothing is sent before the end."""
@@ -73,8 +73,8 @@ class Streamed(Whole):
 
     kind = "chat.completion.chunk"
 
-    def __init__(self, send: Send, answer: Answer, model: str, *, with_usage: bool) -> None:
-        super().__init__(send, answer, model)
+    def __init__(self, send: Send, answer: Answer, *, with_usage: bool) -> None:
+        super().__init__(send, answer)
         self._with_usage = with_usage
         self._started = False
 

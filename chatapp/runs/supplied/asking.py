@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from uuid import UUID
 
-from chatapp.agents import chat_models, defaults
+from chatapp.agents import assembly, chat_models, defaults
 from chatapp.agents import queries as agents
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries
@@ -191,4 +191,4 @@ def _calls_tools(agent: Agent, conversation: Conversation) -> bool:
     if agent.kind == Agent.Kind.COUNCIL:  # That depends on the winner.
         return True
     model = chat_models.resolve(conversation.tenant_id, conversation.model_id or agent.model_id)
-    return agent.max_rounds > 0 and model.supports_tools
+    return assembly.rounds_of(agent, model) > 0
