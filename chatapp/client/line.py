@@ -2,8 +2,9 @@
 
 import asyncio
 import json
+from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, Self
 
 import aiohttp
 
@@ -15,11 +16,25 @@ _GOODBYE_SECONDS = 0.5
 
 
 class Line:
-    def __init__(self, socket: aiohttp.ClientWebSocketResponse, url: str, timeout: float) -> None:
+    """Its own context manager: a loop that ends closes generators in any order, so one cannot guard it."""
+
+    def __init__(
+        self, socket: aiohttp.ClientWebSocketResponse, url: str, timeout: float, left: Callable[[Self], None]
+    ) -> None:
+        self._left = left
         self._socket = socket
         self._url = url
         self._timeout = timeout
         self._closing = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        try:
+            await self.close()
+        finally:
+            self._left(self)
 
     async def request(self, frame: dict[str, Any]) -> dict[str, Any]:
         """Returns the `ok`."""

@@ -34,7 +34,7 @@ async def start(transport: "Transport", request: dict[str, Any]) -> Start:
     backoff, repeated = Backoff(), False
     while True:
         try:
-            async with transport.line() as line:
+            async with await transport.line() as line:
                 receipt = reading.read(Receipt, await line.request(request))
                 if request["type"] == "send":
                     # A deleted conversation forgets its client_ids, and a repeat would then start a new one.

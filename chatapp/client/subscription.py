@@ -30,7 +30,7 @@ class Subscription:
         while True:
             opened = None
             try:
-                async with self._transport.line() as line:
+                async with await self._transport.line() as line:
                     await line.request(subscribe | {"after": self.after})
                     self._existed, opened = True, time.monotonic()
                     while True:

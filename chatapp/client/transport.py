@@ -3,8 +3,7 @@
 import asyncio
 import io
 import os
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from collections.abc import Mapping
 from typing import Any
 
 import aiohttp
@@ -66,8 +65,7 @@ class Transport:
                     raise
                 await self.pause(backoff, error)
 
-    @asynccontextmanager
-    async def line(self) -> AsyncIterator[Line]:
+    async def line(self) -> Line:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 socket = await self._http().ws_connect(
@@ -79,14 +77,8 @@ class Transport:
         except _FAILURES as error:
             raise self._explain(error) from error
         self._reached = True
-        self._lines.add(line := Line(socket, self._address.url, self._timeout))
-        try:
-            yield line
-        finally:
-            try:
-                await line.close()
-            finally:
-                self._lines.discard(line)
+        self._lines.add(line := Line(socket, self._address.url, self._timeout, self._lines.discard))
+        return line
 
     def check_open(self) -> None:
         if self._closed:

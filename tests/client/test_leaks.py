@@ -23,6 +23,12 @@ PROGRAMS = {
             next(held)
             chat.send("Never read.")
         """,
+    "closing under many unfinished loops, which end in any order": """
+        with Client() as chat:
+            held = [chat.send("Hello.").text() for _ in range(20)]
+            for each in held:
+                next(each)
+        """,
     "never closing": """
         chat = Client()
         held = iter(chat.send("Hello."))
