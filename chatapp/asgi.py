@@ -12,10 +12,10 @@ from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
 from channels.sessions import CookieMiddleware  # noqa: E402
 from django.urls import path, re_path  # noqa: E402
 
+from chatapp import service  # noqa: E402
 from chatapp.api import completions, cors, health, sse, waiting  # noqa: E402
 from chatapp.api.responses import Receive, Scope, Send  # noqa: E402
 from chatapp.api.socket import ApiSocket  # noqa: E402
-from chatapp.runs import service  # noqa: E402
 from chatapp.web.socket import PageSocket  # noqa: E402
 
 

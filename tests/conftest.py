@@ -7,11 +7,11 @@ import pytest
 from django.conf import settings as django_settings
 from django.core.cache import cache
 
+from chatapp import service
 from chatapp.accounts import users
 from chatapp.agents import defaults
 from chatapp.engine import requests
 from chatapp.models import Agent
-from chatapp.runs import service
 from tests.support import tools
 from tests.support.api import Api
 from tests.support.model_server import NAME, ScriptedModel

@@ -145,11 +145,16 @@ def identify(credentials: Credentials) -> Caller:
     if credentials.tenant_id and credentials.tenant_id not in (user.tenant.slug, str(user.tenant_id)):
         raise Forbidden("X-Tenant-Id: the token belongs to another tenant.")
     if credentials.user_id is None:
-        return Caller(user, token)
+        return _caller(user, token)
     _check_external_id(credentials.user_id)
     if not token.is_service:
         raise Forbidden("X-User-Id: only a service token may act for another user.")
-    return Caller(_end_user(user.tenant_id, credentials.user_id), token)
+    return _caller(_end_user(user.tenant_id, credentials.user_id), token)
+
+
+def _caller(user: User, token: ApiToken) -> Caller:
+    user.acting_token_id = token.pk
+    return Caller(user, token)
 
 
 def _digest(secret: str) -> str:

@@ -21,7 +21,9 @@ from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
 from unfold.admin import ModelAdmin as ThemedAdmin
 
+from chatapp.admin.auditing import Audited
 from chatapp.admin.deletion import CountedDeletion
+from chatapp.admin.paging import QuickLists
 from chatapp.admin.rights import M, TenantRights, viewer
 from chatapp.core import limits
 
@@ -55,7 +57,7 @@ class SeveralRows(forms.ModelMultipleChoiceField[Any]):
             raise ValidationError("Choose among those that are offered.") from None
 
 
-class ConsoleAdmin(TenantRights[M], CountedDeletion[M], ThemedAdmin):  # type: ignore[misc]
+class ConsoleAdmin(TenantRights[M], CountedDeletion[M], Audited[M], QuickLists[M], ThemedAdmin):  # type: ignore[misc]
     form: type[ConsoleForm[Any]] = ConsoleForm
     fixed: Sequence[str] = ("tenant",)
     """Fields that are chosen once, when a row is added."""

@@ -5,9 +5,9 @@ from typing import Self
 
 from django.conf import settings
 
+from chatapp import service
 from chatapp.agents import chat_models
 from chatapp.models import ChatModel, Provider
-from chatapp.runs import service
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,10 @@ class TenantRights(admin.ModelAdmin[M]):
     """The lookup to `is_superuser` of the user whom a row belongs to, if it belongs to one."""
     superuser_only: Sequence[str] = ("tenant",)
     """Fields, columns and filters that staff do not get."""
+    roles: Sequence[str] = (User.Role.ADMINISTRATOR,)
+    """Who may see its rows and manage them."""
+    reading_roles: Sequence[str] = ()
+    """Who may only see them."""
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
         rows = super().get_queryset(request)
@@ -36,19 +40,22 @@ class TenantRights(admin.ModelAdmin[M]):
         return rows.filter(**{self.superuser_path: False}) if self.superuser_path else rows
 
     def has_module_permission(self, request: HttpRequest) -> bool:
-        return request.user.is_active and request.user.is_staff
+        return isinstance(request.user, User) and request.user.has_role(*self.roles, *self.reading_roles)
+
+    def manages(self, request: HttpRequest) -> bool:
+        return self.has_module_permission(request) and viewer(request).has_role(*self.roles)
 
     def has_view_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
         return self.has_module_permission(request)
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        return self.has_module_permission(request)
+        return self.manages(request)
 
     def has_change_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
-        return self.has_module_permission(request)
+        return self.manages(request)
 
     def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
-        return self.has_module_permission(request)
+        return self.manages(request)
 
     def get_list_display(self, request: HttpRequest) -> Any:
         return self.allowed(request, super().get_list_display(request))

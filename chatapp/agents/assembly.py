@@ -21,6 +21,8 @@ class Assembly:
     def __init__(self, builtin: Model, chosen: ChatModel | None, context: RunContext) -> None:
         self.speaks_with_builtin = False
         self.sees = False
+        self.rows: dict[int, ChatModel] = {}
+        """By the `id` of the model that was built from each."""
         self._builtin = builtin
         self._chosen = chosen
         self._context = context
@@ -79,11 +81,15 @@ class Assembly:
 
     def _connect(self, model: ChatModel, *, speaks: bool) -> Model:
         self.sees |= chat_models.sees(model)
+        built: Model
         if adapter := chat_models.adapter(model):
-            return adapter if model.supports_tools else Toolless(adapter)
-        self.speaks_with_builtin |= speaks
-        # A model this small calls a tool now and then, but a schema makes it vote every time.
-        return Toolless(self._builtin, optional_tools=model.supports_tools)
+            built = adapter if model.supports_tools else Toolless(adapter)
+        else:
+            self.speaks_with_builtin |= speaks
+            # A model this small calls a tool now and then, but a schema makes it vote every time.
+            built = Toolless(self._builtin, optional_tools=model.supports_tools)
+        self.rows[id(built)] = model
+        return built
 
 
 def _give_documents(built: ChatAgent, agent: Agent, prospect: Prospect) -> None:

@@ -7,6 +7,7 @@ from typing import Any
 from django.conf import settings
 from django.http import HttpResponse
 
+from chatapp import service
 from chatapp.agents import audience, chat_models, members, readiness
 from chatapp.agents import queries as agents
 from chatapp.api import paging
@@ -16,7 +17,6 @@ from chatapp.api.routing import Call, Routes
 from chatapp.core.text import clean
 from chatapp.models import Agent, ChatModel, Provider
 from chatapp.providers.builtin import Status
-from chatapp.runs import service
 from chatapp.tools import catalogue
 
 route = Routes("Agents, models and tools", "What the caller may choose, by the names that a message takes.")

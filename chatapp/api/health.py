@@ -2,12 +2,12 @@
 
 from django.db import Error as DatabaseFailure
 
+from chatapp import service
 from chatapp.api import responses
 from chatapp.api.responses import Receive, Scope, Send
 from chatapp.core.errors import Unavailable
 from chatapp.models import Tenant
 from chatapp.models.transactions import borrow
-from chatapp.runs import service
 
 
 async def alive(scope: Scope, receive: Receive, send: Send) -> None:

@@ -52,11 +52,13 @@ def parse_id(value: str | UUID, missing: str) -> UUID:
 def find(user: User, conversation_id: str | UUID, *, lock: bool = False) -> Conversation:
     visible = Conversation.objects.visible_to(user)
     try:
-        return (visible.select_for_update() if lock else visible).get(
+        conversation = (visible.select_for_update() if lock else visible).get(
             pk=parse_id(conversation_id, NO_SUCH_CONVERSATION)
         )
     except Conversation.DoesNotExist:
         raise NotFound(NO_SUCH_CONVERSATION) from None
+    conversation.user = user  # This very object, which knows by which token it acts.
+    return conversation
 
 
 def find_to_follow(user: User, conversation_id: str, after: int | None) -> UUID:

@@ -21,7 +21,7 @@ from chatapp.engine.messages import (
     ToolMessage,
     UserMessage,
 )
-from chatapp.engine.model import Usage
+from chatapp.engine.model import Model, Output, Purpose, Request, Usage
 from chatapp.engine.tool import Tool, check_tools
 
 if TYPE_CHECKING:
@@ -142,6 +142,11 @@ class _Host:
     def emit(self, job: Job, event: Event) -> None:
         nested = job.call_id and FromMember(event, job.context.agent, job.call_id, job.context.depth)
         self.events.put_nowait(nested or event)
+
+    def stream(
+        self, job: Job, model: Model, request: Request, purpose: Purpose
+    ) -> AsyncGenerator[Output, None]:
+        return model.stream(request)
 
     async def checkpoint(self) -> None:
         """A reader that stops at a call's announcement stops the call."""

@@ -80,7 +80,7 @@ async def _write(job: Job, voice: Voice, model: Model, old: Sequence[Message], r
             raise ModelError("Summarising took too long.", "timeout")
         request = Request(_INSTRUCTIONS, [question], (), parameters, seconds)
         response = Response("pre")
-        async with aclosing(model.stream(request)) as stream:
+        async with aclosing(job.host.stream(job, model, request, "summary")) as stream:
             async for output in stream:
                 response.take(output)
                 if response.full:

@@ -1,7 +1,7 @@
 """One agent's work on one question, and what that work needs from the outside."""
 
 import asyncio
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 from uuid import UUID, uuid4
@@ -20,7 +20,7 @@ from chatapp.engine.messages import (
     ToolMessage,
     UserMessage,
 )
-from chatapp.engine.model import ModelError, Usage
+from chatapp.engine.model import Model, ModelError, Output, Purpose, Request, Usage
 from chatapp.engine.tool import Tool
 from chatapp.engine.wishes import Wishes
 
@@ -30,6 +30,11 @@ class Host(Protocol):
 
     def emit(self, job: "Job", event: events.Event) -> None:
         """What is emitted with no `await` in between must be kept together or lost together."""
+
+    def stream(
+        self, job: "Job", model: Model, request: Request, purpose: Purpose
+    ) -> AsyncGenerator[Output, None]:
+        """Make a model call. Here a host counts it, or refuses it with a `ModelError`."""
 
     async def checkpoint(self) -> None:
         """A tool is about to act. Return once all that was emitted is safe."""

@@ -2,10 +2,12 @@
 
 from collections.abc import AsyncGenerator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from chatapp.core.errors import ChatError, ErrorCode
 from chatapp.engine.messages import ToolMessage, UserMessage
+
+Purpose = Literal["answer", "summary", "title", "topic", "judge"]
 
 
 @dataclass(frozen=True)

@@ -81,7 +81,7 @@ async def _read(job: Job, model: Model, request: Request, response: Response) ->
     job.emit(Requesting(size := tokens.in_request(request)))
     emit = job.host.emit
     try:
-        async with aclosing(model.stream(request)) as stream:
+        async with aclosing(job.host.stream(job, model, request, "answer")) as stream:
             async for output in stream:
                 if delta := response.take(output):
                     emit(job, delta)

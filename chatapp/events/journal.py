@@ -12,13 +12,14 @@ from typing import TypeVar
 from uuid import UUID
 
 from django.db import InterfaceError, OperationalError
+from django.db.models import Model
 
 from chatapp.core import beat
 from chatapp.engine.model import Usage
 from chatapp.events import log, statements
 from chatapp.events.hub import hub
 from chatapp.events.types import Chunk, Entry, Event
-from chatapp.models import Message, Source
+from chatapp.models import Message
 from chatapp.models.transactions import borrow_on, writing
 
 logger = logging.getLogger(__name__)
@@ -53,8 +54,8 @@ class Memo:
     text: str
 
 
-Item = Event | Charge | Memo | Source
-"""A source is stored beside the log, because its text is not for everyone who may replay that."""
+Item = Event | Charge | Memo | Model
+"""A new row, such as a source, is stored beside the log: it is not for everyone who may replay that."""
 
 
 class Writer:
@@ -156,7 +157,7 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
     entries: list[Entry] = []
     refused: list[Writer] = []
     charges: list[Charge] = []
-    sources: list[Source] = []
+    rows: dict[type[Model], list[Model]] = {}
     memos: list[Memo] = []
     with writing():
         seqs = statements.lock_conversations([writer.attempt.conversation_id for writer in batch])
@@ -172,13 +173,14 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
                     charges.append(item)
                 elif isinstance(item, Memo):
                     memos.append(item)
-                elif isinstance(item, Source):
-                    sources.append(item)
+                elif isinstance(item, Model):
+                    rows.setdefault(type(item), []).append(item)
                 else:
                     seqs[key] += 1
                     entries.append(Entry.of(attempt.conversation_id, seqs[key], item))
         log.append(entries)
-        Source.objects.bulk_create(sources)
+        for table, new in rows.items():
+            table._default_manager.bulk_create(new)
         for memo in memos:
             statements.update(Message, memo.message_id, memo=memo.text)
         for charge in charges:  # Last, since a member's run may have begun in this very batch.

@@ -4,6 +4,7 @@ from typing import Any, Self
 
 from django.contrib.auth.models import AbstractUser
 from django.contrib.auth.models import UserManager as DjangoUserManager
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -22,6 +23,31 @@ class Tenant(models.Model):
         default=False,
         db_default=False,
         help_text="Users may share a conversation with anyone. Turning it off revokes all such links.",
+    )
+    open_signup = models.BooleanField(
+        "anyone may sign up", default=False, db_default=False, help_text="If not, people need an invitation."
+    )
+    allows_guests = models.BooleanField(
+        "guests",
+        default=False,
+        db_default=False,
+        help_text="Visitors may use public agents without an account, within the guests' budget.",
+    )
+    messages_per_minute = models.PositiveIntegerField(
+        "messages a minute", null=True, blank=True, validators=[MinValueValidator(1)], help_text="Per user."
+    )
+    runs_at_once = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1)], help_text="Per user."
+    )
+    retention_days = models.PositiveIntegerField(
+        "days to keep conversations",
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(36_500)],
+        help_text="Counted from their last message. Leave empty to keep them.",
+    )
+    legal_hold = models.BooleanField(
+        default=False, db_default=False, help_text="While it is on, no conversation or user is erased."
     )
     created_at = models.DateTimeField(auto_now_add=True)
 
@@ -48,7 +74,19 @@ class User(AbstractUser):
         LIGHT = "light", _("Light")
         DARK = "dark", _("Dark")
 
+    class Role(models.TextChoices):
+        ADMINISTRATOR = "administrator"
+        SUPPORT = "support"
+        ANALYST = "analyst"
+
+    acting_token_id: int | None = None
+    """The API token by which the present request acts for them. It is not stored."""
+
     tenant = models.ForeignKey(Tenant, models.PROTECT, related_name="users")
+    role = models.CharField(
+        max_length=20, choices=Role, default=Role.ADMINISTRATOR, help_text="It counts only for staff."
+    )
+    is_guest = models.BooleanField("guest", default=False, db_default=False, editable=False)
     theme = models.CharField(max_length=10, choices=Theme, default=Theme.SYSTEM)
     time_zone = models.CharField(max_length=64, default="UTC", help_text="An IANA name.")
     external_id = models.CharField(
@@ -80,6 +118,10 @@ class User(AbstractUser):
 
     def __str__(self) -> str:
         return self.external_id or self.username
+
+    def has_role(self, *any_of: str) -> bool:
+        """A superuser has them all."""
+        return self.is_active and self.is_staff and (self.is_superuser or self.role in any_of)
 
 
 class Group(models.Model):

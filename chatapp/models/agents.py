@@ -6,7 +6,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from chatapp.core import limits
-from chatapp.models.accounts import Tenant, User
+from chatapp.models.accounts import Group, Tenant, User
 from chatapp.models.knowledge import Collection
 from chatapp.models.providers import ChatModel
 
@@ -112,6 +112,25 @@ class Agent(models.Model):
         help_text="A conversation's own, and the user's standing instructions.",
     )
     examples = models.JSONField(default=list, blank=True, help_text="Prompts offered on an empty page.")
+    # Not inferred from `groups`: deleting an agent's last group must not open it to everyone.
+    restricted = models.BooleanField(
+        default=False, help_text="Only administrators and these groups may use it."
+    )
+    groups = models.ManyToManyField(Group, blank=True, related_name="agents")
+    public = models.BooleanField(default=False, help_text="Guests may use it, if the tenant has guests.")
+    redact = models.JSONField(default=list, blank=True, help_text="Kinds of text to remove.")
+    redact_patterns = models.JSONField(default=list, blank=True, help_text="Regular expressions to remove.")
+    topic = models.TextField(
+        blank=True, max_length=2000, help_text="What questions must be about. Leave empty to allow all."
+    )
+    topic_reply = models.TextField("reply when off topic", blank=True, max_length=2000)
+    topic_model = models.ForeignKey(
+        ChatModel, models.SET_NULL, null=True, blank=True, related_name="+", help_text="Checks the topic."
+    )
+    topic_fails_open = models.BooleanField(
+        "answer if the check fails", default=False, help_text="If not, the run fails with it."
+    )
+    version = models.PositiveIntegerField(default=0, editable=False, help_text="Its latest that is kept.")
 
     objects = AgentQuerySet.as_manager()
 

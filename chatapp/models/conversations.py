@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from chatapp.core import limits
 from chatapp.engine.messages import MessageStatus, Phase, Source, ToolStatus
-from chatapp.models.accounts import Tenant, User
+from chatapp.models.accounts import ApiToken, Tenant, User
 from chatapp.models.agents import Agent
 from chatapp.models.listing import Folder
 from chatapp.models.providers import ChatModel
@@ -56,6 +56,10 @@ class Conversation(models.Model):
     unread = models.BooleanField(default=False)
     deleted_at = models.DateTimeField(null=True, help_text="It is hidden, and will soon be erased.")
     is_eval = models.BooleanField("evaluation", default=False, help_text="Made by a test, not by a person.")
+    # Nullable, so that SQLite could add them without copying the table.
+    locked_at = models.DateTimeField(null=True, help_text="Staff have closed it to further messages.")
+    flagged_at = models.DateTimeField(null=True)
+    flag_note = models.TextField(null=True, help_text="For staff alone.")  # noqa: DJ001
     always_approved = models.JSONField(default=list, blank=True, help_text="Tools that no longer ask here.")
     head = models.ForeignKey(
         "Message", models.DO_NOTHING, null=True, related_name="+", help_text="The end of the current branch."
@@ -174,6 +178,7 @@ class Run(models.Model):
     parent = models.ForeignKey("self", models.DO_NOTHING, null=True, related_name="children")
     session = models.ForeignKey(Session, models.DO_NOTHING, null=True, related_name="runs")
     user = models.ForeignKey(User, models.CASCADE, related_name="+", db_index=False)
+    token = models.ForeignKey(ApiToken, models.SET_NULL, null=True, related_name="+")
     client_id = models.CharField(max_length=limits.NAME_CHARS, null=True)  # noqa: DJ001 - NULLs never collide.
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
     model = models.ForeignKey(ChatModel, models.SET_NULL, null=True, related_name="+")
@@ -198,6 +203,7 @@ class Run(models.Model):
     error_message = models.TextField(blank=True)
 
     agent_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
+    agent_version = models.PositiveIntegerField(null=True)
     model_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     fallback_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     input_tokens = models.BigIntegerField(default=0, help_text="Its members' are included.")
@@ -258,6 +264,7 @@ class Message(models.Model):
     images = models.TextField(blank=True, help_text="A tool's, as JSON.")
     # Nullable, so that SQLite could add it without copying the table.
     memo = models.TextField(null=True, help_text="For its vendor alone, as signed thinking is.")  # noqa: DJ001
+    redacted_at = models.DateTimeField(null=True)
     tool_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     # Text, because PostgreSQL's jsonb would reorder the keys and respell the numbers.
     tool_arguments = models.TextField(blank=True)

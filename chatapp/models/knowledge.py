@@ -51,6 +51,7 @@ class Collection(models.Model):
     # Not inferred from `groups`: deleting a collection's last group must not open it to everyone.
     restricted = models.BooleanField(default=False, help_text="Only staff and the groups below may read it.")
     groups = models.ManyToManyField(Group, blank=True, related_name="collections")
+    public = models.BooleanField(default=False, help_text="Guests may read it, if the tenant has guests.")
     version = models.BigIntegerField(
         default=0, editable=False, help_text="Counts the changes to its chunks and vectors, for caches."
     )

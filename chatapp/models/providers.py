@@ -9,7 +9,7 @@ from django.db.models import Q
 
 from chatapp.core import limits
 from chatapp.models import encryption
-from chatapp.models.accounts import Tenant
+from chatapp.models.accounts import Group, Tenant
 from chatapp.providers import vendors
 
 
@@ -112,6 +112,10 @@ class ChatModel(models.Model):
     selectable = models.BooleanField(
         "users may choose it", default=True, help_text="If not, only agents that are set to it use it."
     )
+    restricted = models.BooleanField(
+        default=False, help_text="Only administrators and these groups may use it."
+    )
+    groups = models.ManyToManyField(Group, blank=True, related_name="chat_models")
     input_price = models.DecimalField(
         max_digits=12,
         decimal_places=4,

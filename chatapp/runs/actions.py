@@ -211,4 +211,5 @@ def _lock_run(user: User, run_id: str | UUID) -> tuple[Conversation, Run]:
     conversation = Conversation.objects.visible_to(user).select_for_update().filter(pk__in=owner).first()
     if conversation is None:
         raise NotFound(_NO_SUCH_RUN)
+    conversation.user = user
     return conversation, Run.objects.get(pk=key)

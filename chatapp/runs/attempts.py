@@ -2,21 +2,23 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
 from uuid import UUID
 
 from chatapp.agents.assembly import Assembly
+from chatapp.budgets import metering
 from chatapp.engine import Decision, ToolMessage, UserMessage, events
 from chatapp.engine.job import Job
 from chatapp.engine.messages import Answered
+from chatapp.engine.model import Model, Output, Purpose, Request
 from chatapp.events.journal import Journal, Writer
 from chatapp.events.records import RunError
 from chatapp.knowledge.attachments import reading
-from chatapp.models import encryption
+from chatapp.models import ChatModel, encryption
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel, Standby
-from chatapp.runs import approvals, attached, claims, steering
+from chatapp.runs import approvals, attached, claims, inspection, steering
 from chatapp.runs.failures import explain
 from chatapp.runs.recorder import Recorder
 
@@ -30,6 +32,8 @@ class Work:
         self.writer = Writer(journal, claim.attempt, on_lost=self.task.cancel)
         self._claim = claim
         self._sees = False
+        self._rows: dict[int, ChatModel] = {}
+        self._keeper = inspection.Keeper(self.writer)
         self._recorders: dict[Job, Recorder] = {}
         self._verdicts = claim.verdicts
         self._undecided: dict[UUID, asyncio.Future[Decision | Answered]] = {}
@@ -48,6 +52,20 @@ class Work:
 
     def emit(self, job: Job, event: events.Event) -> None:
         (self._recorders.get(job) or self._recorder(job)).record(event)
+
+    def stream(
+        self, job: Job, model: Model, request: Request, purpose: Purpose
+    ) -> AsyncGenerator[Output, None]:
+        call = metering.Call(
+            payer=self._claim.payer,
+            row=self._rows[id(model)],
+            purpose=purpose,
+            conversation_id=self._claim.attempt.conversation_id,
+            run_id=job.progress.id,
+            agent_name=job.context.agent,
+        )
+        self._keeper.keep(call, request)
+        return metering.stream(call, model, request)
 
     async def checkpoint(self) -> None:
         await self.writer.committed()
@@ -94,7 +112,7 @@ class Work:
         assembly = Assembly(standby, claim.model if claim.model_was_chosen else None, claim.context)
         records = await attached.ready(claim, self.writer)  # First: a document brings the agent its tools.
         agent = await borrow(assembly.build, claim.agent, claim.model, claim.instructions)
-        self._sees = assembly.sees
+        self._sees, self._rows = assembly.sees, assembly.rows
         headers = json.loads(encryption.decrypt(claim.encrypted_mcp_headers) or "{}")
         job = agent.job(self, claim.earlier, replace(claim.context, mcp_headers=headers))
         job.summary, job.progress, job.no_tools = claim.summary, claim.progress, claim.no_tools

@@ -6,6 +6,7 @@ from uuid import UUID
 
 from chatapp import engine
 from chatapp.agents import chat_models, defaults
+from chatapp.budgets.metering import Payer
 from chatapp.conversations import sessions
 from chatapp.core.errors import NotFound
 from chatapp.engine.job import Progress
@@ -29,6 +30,7 @@ class Claim:
     attempt: Attempt
     origin: Origin
     context: engine.RunContext
+    payer: Payer
     encrypted_mcp_headers: str
     agent: Agent
     model: ChatModel
@@ -101,6 +103,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
         session=session.pk,
         source=run.source,
         agent_name=run.agent_name or agent.name,
+        agent_version=run.agent_version or agent.version or None,
         model_name=run.model_name or model.name,
         started_at=run.started_at,
     )
@@ -118,6 +121,13 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
         attempt=Attempt(conversation.id, run.id, run.attempt + 1),
         origin=origin_of(run),
         context=_context(conversation, run, session),
+        payer=Payer(
+            tenant_id=conversation.tenant_id,
+            user_id=run.user_id,
+            token_id=run.token_id,
+            is_guest=run.user.is_guest,
+            is_eval=conversation.is_eval,
+        ),
         encrypted_mcp_headers=run.encrypted_mcp_headers,
         agent=agent,
         model=model,

@@ -8,8 +8,9 @@ from django.db import IntegrityError
 
 from chatapp.agents import chat_models
 from chatapp.agents import queries as agents
+from chatapp.budgets import admission
 from chatapp.core import jsontext, limits
-from chatapp.core.errors import ChatError, Invalid, TooLarge
+from chatapp.core.errors import ChatError, Forbidden, Invalid, TooLarge
 from chatapp.core.text import clean
 from chatapp.engine.wishes import Wishes
 from chatapp.models import Conversation, Run, User, encryption
@@ -70,6 +71,9 @@ def add(
     wishes: Wishes,
 ) -> Run:
     """The next event of the log must be the first that it causes. One that `goes_on` adds to an answer."""
+    if conversation.locked_at:
+        raise Forbidden("Staff have locked this conversation, so it takes no more messages.")
+    admission.check(user := conversation.user)
     # Staff may have withdrawn either since it was chosen.
     agents.check_choice(conversation.agent)
     chat_models.check_choice(conversation.model)
@@ -81,6 +85,7 @@ def add(
         question_id=question_id,
         after_id=conversation.head_id if goes_on else None,
         user_id=conversation.user_id,
+        token_id=user.acting_token_id,
         client_id=client_id,
         agent_id=conversation.agent_id,
         model_id=conversation.model_id,

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from django.apps import apps
 from django.templatetags.static import static
 from django.urls import reverse_lazy
+from django.utils.module_loading import import_string
 
 _SHADES = (50, 100, 200, 300, 400, 500, 600, 700, 800, 900, 950)
 # The chat page's warm greys, and its accent as shade 600.
@@ -12,7 +14,12 @@ _PRIMARY = "#eef8f5 #d7efe8 #b2e0d4 #8fd3c2 #6cc7b1 #3d9c87 #1b6f5f #175c4f #144
 
 
 def _list_of(model: str, title: str, icon: str) -> dict[str, Any]:
-    return {"title": title, "icon": icon, "link": reverse_lazy(f"admin:chatapp_{model}_changelist")}
+    def may_see(request: Any) -> bool:
+        console = import_string("chatapp.admin.console")  # Settings load before any model.
+        return bool(console.get_model_admin(apps.get_model("chatapp", model)).has_module_permission(request))
+
+    link = reverse_lazy(f"admin:chatapp_{model}_changelist")
+    return {"title": title, "icon": icon, "link": link, "permission": may_see}
 
 
 UNFOLD = {
@@ -43,6 +50,13 @@ UNFOLD = {
                 ]
             },
             {
+                "title": "Spending",
+                "items": [
+                    _list_of("budget", "Budgets", "savings"),
+                    _list_of("modelcall", "Usage ledger", "receipt_long"),
+                ],
+            },
+            {
                 "title": "Answering",
                 "items": [
                     _list_of("agent", "Agents", "smart_toy"),
@@ -51,8 +65,7 @@ UNFOLD = {
                     _list_of("embeddingmodel", "Embedding models", "scatter_plot"),
                     _list_of("mcpserver", "MCP servers", "cable"),
                     _list_of("searchservice", "Search services", "travel_explore"),
-                    _list_of("allowedhost", "Allowed hosts", "lan")
-                    | {"permission": lambda request: request.user.is_superuser},
+                    _list_of("allowedhost", "Allowed hosts", "lan"),
                 ],
             },
             {
@@ -63,14 +76,26 @@ UNFOLD = {
                 ],
             },
             {
+                "title": "Quality",
+                "items": [
+                    _list_of("caseset", "Test sets", "checklist"),
+                    _list_of("case", "Test cases", "rule"),
+                    _list_of("evaluation", "Evaluations", "science"),
+                    _list_of("agentversion", "Agent versions", "history"),
+                    _list_of("shieldhit", "Shield hits", "shield"),
+                ],
+            },
+            {
                 "title": "Access",
                 "items": [
                     _list_of("user", "Users", "person"),
+                    _list_of("invitation", "Invitations", "mail"),
+                    _list_of("identityprovider", "Single sign-on", "passkey"),
                     _list_of("group", "Groups", "group"),
                     _list_of("apitoken", "API tokens", "key"),
                     _list_of("allowedorigin", "Allowed origins", "public"),
-                    _list_of("tenant", "Tenants", "domain")
-                    | {"permission": lambda request: request.user.is_superuser},
+                    _list_of("tenant", "Tenants", "domain"),
+                    _list_of("auditentry", "Audit record", "policy"),
                 ],
             },
         ]

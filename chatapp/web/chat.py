@@ -11,6 +11,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext_noop
 from django.views.decorators.http import require_http_methods, require_safe
 
+from chatapp import service
 from chatapp.agents import audience, chat_models, readiness
 from chatapp.agents import queries as agents
 from chatapp.conversations import queries, snapshots, stretches, switching
@@ -20,7 +21,7 @@ from chatapp.core.text import clean
 from chatapp.models import Agent, Conversation, Provider
 from chatapp.providers.builtin import Status
 from chatapp.rendering import turns
-from chatapp.runs import actions, service
+from chatapp.runs import actions
 from chatapp.web import sidebar
 from chatapp.web.access import Visit, signed_in
 

@@ -1,8 +1,8 @@
 import pytest
 
+from chatapp import service
 from chatapp.models import Agent, ApiToken, ChatModel, Provider, Tenant, User
 from chatapp.providers.builtin import Status
-from chatapp.runs import service
 from tests.admin.pages import url
 
 

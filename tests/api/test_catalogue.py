@@ -4,11 +4,11 @@ from unittest.mock import Mock
 
 import pytest
 
+from chatapp import service
 from chatapp.agents import chat_models, members
 from chatapp.api.openapi.document import document
 from chatapp.knowledge import collections
 from chatapp.models import Agent, Provider
-from chatapp.runs import service
 from tests.support.api import Api
 from tests.support.model_server import NAME
 

@@ -6,10 +6,11 @@ import re
 
 import pytest
 
+from chatapp import service
 from chatapp.knowledge.attachments import uploads as stored
 from chatapp.models import Agent, Attachment, ChatModel, Conversation, Document, Membership, Provider
 from chatapp.models.transactions import borrow
-from chatapp.runs import attached, service
+from chatapp.runs import attached
 from tests.support.api import Api
 from tests.support.attachments import png, uploaded
 from tests.support.documents import drain, files_in

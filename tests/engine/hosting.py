@@ -13,6 +13,9 @@ class Host:
     def emit(self, job, event):
         self.events.append(event)
 
+    def stream(self, job, model, request, purpose):
+        return model.stream(request)
+
     async def checkpoint(self):
         pass
 

@@ -5,9 +5,9 @@ import random
 
 import pytest
 
+from chatapp import service
 from chatapp.core import beat
 from chatapp.events import hub, replay
-from chatapp.runs import service
 from tests.support.model_server import Call, Drop, Finish, Refuse, Think
 from tests.support.replica import Replica
 

@@ -2,10 +2,10 @@
 
 from collections import defaultdict, deque
 
+from chatapp import service
 from chatapp.agents import members as rosters
 from chatapp.models import Agent
 from chatapp.models.transactions import borrow
-from chatapp.runs import service
 from tests.support.model_server import Call
 
 

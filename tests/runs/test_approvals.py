@@ -9,12 +9,13 @@ import pytest
 from django.test import Client
 from django.utils import timezone
 
+from chatapp import service
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import export
 from chatapp.core import limits
 from chatapp.models import Agent, Approval, Conversation, Run
 from chatapp.models.transactions import borrow
-from chatapp.runs import attempts, runner, service
+from chatapp.runs import attempts, runner
 from tests.runs.cast import ask, calls, restart, statuses
 from tests.support.api import Api
 from tests.support.model_server import Call, Gate

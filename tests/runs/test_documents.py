@@ -8,10 +8,10 @@ from contextlib import ExitStack, closing
 import pytest
 from django.db import connection
 
+from chatapp import service
 from chatapp.knowledge import collections, documents
 from chatapp.models import Agent, Gap, Group, Membership, Source
 from chatapp.models.transactions import borrow
-from chatapp.runs import service
 from tests.support.api import Api
 from tests.support.documents import stock
 from tests.support.model_server import Call, Gate, Refuse

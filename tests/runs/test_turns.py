@@ -7,10 +7,10 @@ from uuid import UUID
 import pytest
 from django.db import connection
 
+from chatapp import service
 from chatapp.core import limits
 from chatapp.models import Agent, ChatModel, Conversation, Event, Message, Run, Session
 from chatapp.models.transactions import borrow
-from chatapp.runs import service
 from tests.support.model_server import Call, Drop, Finish, Gate, Refuse, Think
 from tests.support.replica import story
 

@@ -10,9 +10,9 @@ import psutil
 import pytest
 from twisted.internet.testing import StringTransport
 
+from chatapp import service
 from chatapp.asgi import application
 from chatapp.core import limits
-from chatapp.runs import service
 from chatapp.server import bodies, daphne
 from tests.support import frames, sockets
 from tests.support.model_server import Gate, ScriptedModel

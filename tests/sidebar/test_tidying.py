@@ -6,12 +6,13 @@ from uuid import uuid4
 import pytest
 from django.utils import timezone
 
+from chatapp import service
 from chatapp.conversations import folders, queries
 from chatapp.events import lists
 from chatapp.knowledge import collections
 from chatapp.models import Collection, Conversation, Folder, Message
 from chatapp.models.transactions import borrow
-from chatapp.runs import leaving, service, tidying
+from chatapp.runs import leaving, tidying
 from tests.support.api import Api
 from tests.support.attachments import uploaded
 from tests.support.model_server import Gate

@@ -6,12 +6,13 @@ import pytest
 from django.contrib.staticfiles import finders
 from django.test import Client
 
+from chatapp import service
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries
 from chatapp.models import Agent, Conversation, Message
 from chatapp.providers.builtin import Status
 from chatapp.rendering import turns
-from chatapp.runs import actions, service
+from chatapp.runs import actions
 
 HTMX = {"HX-Request": "true"}
 HOSTILE = '<img src=x onerror=alert(1) hx-get="/x">'

@@ -11,11 +11,12 @@ from django.db import connection
 from django.urls import reverse
 from filelock import FileLock, Timeout
 
+from chatapp import service
 from chatapp.accounts import users
 from chatapp.agents import chat_models, defaults
 from chatapp.management import base
 from chatapp.models import Tenant, User
-from chatapp.runs import leases, service
+from chatapp.runs import leases
 from chatapp.server import addresses, memory
 from chatapp.server.progress import ModelProgress
 from chatapp.tools import registry

@@ -9,9 +9,11 @@ from django.conf import settings
 from chatapp.agents import assembly
 from chatapp.conversations.search import indexing
 from chatapp.core.http import close_sessions
+from chatapp.evaluation import background as evaluating
 from chatapp.events import lists, pruning
 from chatapp.events.hub import hub
 from chatapp.events.journal import Journal
+from chatapp.figures import background as summing
 from chatapp.knowledge import fulltext
 from chatapp.knowledge.attachments import uploads
 from chatapp.knowledge.ingest import supervisor
@@ -19,6 +21,7 @@ from chatapp.models import Agent
 from chatapp.models.transactions import borrow
 from chatapp.porting.importing import supervisor as importing
 from chatapp.providers.builtin import BuiltinModel, Status
+from chatapp.retention import background as expiring
 from chatapp.runs import tidying, titling
 from chatapp.runs.runner import Runner
 from chatapp.tools import catalogue
@@ -39,6 +42,7 @@ class Service:
         self._tasks = [asyncio.create_task(job) for job in jobs]
         self._tasks.append(asyncio.create_task(indexing.run()))
         self._tasks += map(asyncio.create_task, [lists.watchers.run(), _purge_now_and_then()])
+        self._tasks += map(asyncio.create_task, [evaluating.run(), summing.run(), expiring.run()])
         if settings.MODEL_TITLES:
             self._tasks.append(asyncio.create_task(titling.run(self.builtin)))
         if settings.START_INGEST_WORKER:

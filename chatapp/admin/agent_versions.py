@@ -1,0 +1,8 @@
+"""AgentVersion."""
+
+from chatapp.admin.base import ConsoleAdmin
+from chatapp.models import AgentVersion
+
+
+class AgentVersionAdmin(ConsoleAdmin[AgentVersion]):
+    pass

@@ -1,0 +1,1 @@
+"""Test cases and their results, in the console."""

@@ -1,0 +1,1 @@
+"""What model calls spend, and the limits on that."""

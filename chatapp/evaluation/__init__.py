@@ -1,0 +1,1 @@
+"""Test cases, and running them against agents."""

@@ -1,0 +1,1 @@
+"""Keeping text from storage and from models."""

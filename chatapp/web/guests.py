@@ -1,0 +1,5 @@
+"""Visitors without an account."""
+
+from django.urls import URLPattern
+
+urlpatterns: list[URLPattern] = []
