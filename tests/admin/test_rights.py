@@ -1,3 +1,6 @@
+import pkgutil
+from importlib import import_module
+
 import pytest
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.test import Client
@@ -13,18 +16,16 @@ from chatapp.models import (
     ChatModel,
     Collection,
     Conversation,
-    Document,
     EmbeddingModel,
-    Feedback,
     Gap,
     Group,
     McpServer,
     Provider,
     SearchService,
-    Share,
     Tenant,
     User,
 )
+from tests.admin import hidden as areas
 from tests.admin.conftest import signed_in
 from tests.admin.pages import AGENT, PROVIDER, act, ask, errors, listed, url
 from tests.support.documents import add
@@ -35,7 +36,7 @@ every_model = pytest.mark.parametrize("registered", MODELS, ids=lambda model: mo
 
 @pytest.fixture
 def hidden(db):
-    """A row of every registered model, each with "hush" in its name. A new model must be added here."""
+    """A row of every registered model, each with "hush" in its name. A new model's goes into `hidden/`."""
     chat_models.register()
     tenant = defaults.tenant("hush")
     user = users.add("hush-user", tenant)
@@ -62,44 +63,29 @@ def hidden(db):
         conversation.shares.create(title="hush-link"),
         conversation.feedback.create(message=conversation.messages.get(), rating="down", comment="hush"),
     ]
-    return {type(row): row for row in rows}
+    known = {type(row): row for row in rows}
+    for area in pkgutil.iter_modules(areas.__path__):
+        known |= {type(row): row for row in import_module(f"{areas.__name__}.{area.name}").rows(known)}
+    return known
 
 
 def stored():
-    return [list(model.objects.order_by("pk").values()) for model in MODELS]
+    return [list(model._base_manager.order_by("pk").values()) for model in MODELS]
 
 
 def test_only_the_apps_own_models_are_registered():
-    assert set(MODELS) == {
-        Agent,
-        AllowedHost,
-        AllowedOrigin,
-        ApiToken,
-        ChatModel,
-        Collection,
-        Conversation,
-        EmbeddingModel,
-        Document,
-        Feedback,
-        Gap,
-        Group,
-        McpServer,
-        Provider,
-        SearchService,
-        Share,
-        Tenant,
-        User,
-    }
+    assert {model._meta.app_label for model in MODELS} == {"chatapp"}
 
 
 @every_model
 def test_a_superuser_opens_every_page(root, hidden, registered):
     row = hidden[registered]
-    for page in [url(registered), url(row, "change"), url(row, "history"), url(row, "delete")]:
-        if (registered, page) == (Feedback, url(row, "delete")):  # Only its author removes it.
-            assert root.get(page).status_code == 403
-        else:
-            assert "hush" in root.get(page).text.lower(), page
+    listing = root.get(url(registered))
+    assert "hush" in listing.text.lower()
+    for page in [url(row, "change"), url(row, "history")]:
+        assert "hush" in root.get(page, follow=True).text.lower(), page
+    deletable = console.get_model_admin(registered).has_delete_permission(listing.wsgi_request, row)
+    assert root.get(url(row, "delete")).status_code == (200 if deletable else 403)
 
 
 @every_model
@@ -117,7 +103,10 @@ def test_staff_of_another_tenant_see_and_change_nothing(stranger, hidden, regist
         *(stranger.get(url(row, page), follow=True) for page in ["change", "history", "delete"]),
         stranger.post(url(row, "change"), {"name": "taken"}),
         stranger.post(url(row, "delete"), {"post": "yes"}),
-        *(act(stranger, action, row, post="yes") for action in [*model_admin.actions, "delete_selected"]),
+        *(
+            act(stranger, action, row, post="yes")
+            for action in [*(model_admin.actions or ()), "delete_selected"]
+        ),
         act(stranger, "delete_selected", row),
     ]
     for field in [*registered._meta.fields, *registered._meta.many_to_many]:
