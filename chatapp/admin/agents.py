@@ -28,11 +28,25 @@ class AgentAdmin(ConsoleAdmin[Agent]):
     fieldsets = [
         (None, {"fields": ["tenant", "name", "description", "kind", "instructions", "examples"]}),
         ("What users may do", {"fields": ["selectable", "user_instructions"]}),
+        ("Who may use it", {"fields": ["restricted", "groups", "public"]}),
         ("Tools", {"fields": ["tools", "needs_approval"]}),
         ("Documents", {"fields": ["collections", "user_collections", "documents_only"]}),
         ("Team or council", {"fields": ["members", "max_depth", "max_children", "member_time_limit"]}),
         ("Model", {"fields": ["model", "fallback_model", "temperature", "params", "output_schema"]}),
         ("Limits", {"fields": ["max_rounds", "time_limit", "max_tokens"]}),
+        (
+            "Shields",
+            {
+                "fields": [
+                    "redact",
+                    "redact_patterns",
+                    "topic",
+                    "topic_reply",
+                    "topic_model",
+                    "topic_fails_open",
+                ]
+            },
+        ),
     ]
 
     @admin.display(description="description")
