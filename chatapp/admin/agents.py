@@ -12,7 +12,8 @@ from django.utils.http import content_disposition_header
 from chatapp.admin.agent_form import AgentForm
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.deletion import NAMES_SHOWN
-from chatapp.agents import export, members, readiness, rules
+from chatapp.admin.rights import viewer
+from chatapp.agents import export, members, readiness, rules, versions
 from chatapp.core.text import shorten
 from chatapp.models import Agent, Membership
 
@@ -79,9 +80,15 @@ class AgentAdmin(ConsoleAdmin[Agent]):
             context["lacking"] = readiness.lacking(Agent.objects.get(pk=shown.pk))
         return super().render_change_form(request, context, *args, **options)
 
+    def save_model(self, request: HttpRequest, obj: Agent, form: Any, change: bool) -> None:
+        if change:
+            versions.catch_up([obj])
+        super().save_model(request, obj, form, change)
+
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
         members.replace(form.instance, form.chosen_members())
+        versions.record([form.instance], "Saved in the console", viewer(request))
 
     @admin.action(description="Export selected agents as YAML")
     def export(self, request: HttpRequest, queryset: QuerySet[Agent]) -> HttpResponse | None:

@@ -5,10 +5,12 @@ from pathlib import Path
 
 from django.core.exceptions import ValidationError
 
-from chatapp.agents import files, members
+from chatapp.agents import files, members, versions
 from chatapp.core.errors import Invalid
 from chatapp.models import Agent, Membership, Tenant
 from chatapp.models.transactions import writing
+
+_SHIPPED = "Shipped with chatapp"
 
 
 def tenant(slug: str) -> Tenant:
@@ -41,6 +43,7 @@ def furnish(new: Tenant) -> None:
         for each in shipped()
         for seat in members.seats(agents[each.name], [agents[name] for name in each.members])
     )
+    versions.record(created, _SHIPPED)
 
 
 def assistant(tenant_id: int) -> Agent:
@@ -48,7 +51,9 @@ def assistant(tenant_id: int) -> Agent:
         return Agent.objects.get(tenant=tenant_id, name=Agent.DEFAULT)
     except Agent.DoesNotExist:
         fields = next(dict(each.fields) for each in shipped() if each.name == Agent.DEFAULT)
-        return Agent.objects.get_or_create(tenant_id=tenant_id, name=Agent.DEFAULT, defaults=fields)[0]
+        agent = Agent.objects.get_or_create(tenant_id=tenant_id, name=Agent.DEFAULT, defaults=fields)[0]
+        versions.record([agent], _SHIPPED)
+        return agent
 
 
 @cache

@@ -6,7 +6,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from chatapp.agents import chat_models, defaults, files, members, rules
+from chatapp.agents import chat_models, defaults, files, members, rules, versions
 from chatapp.core.errors import ChatError, Invalid
 from chatapp.knowledge import collections
 from chatapp.models import Agent, ChatModel, Tenant
@@ -45,6 +45,7 @@ def load(paths: Sequence[Path], tenant_slug: str) -> list[Loaded]:
                 _set_collections(each.agent, definition.collections) or reseated
             ) and each.change == "unchanged":
                 each.change = "updated"
+        versions.record([each.agent for each in loaded], "Loaded from a file")
     return loaded
 
 

@@ -2,6 +2,8 @@
 
 import asyncio
 
+from chatapp.providers.builtin import BuiltinModel
 
-async def run() -> None:
+
+async def run(builtin: BuiltinModel | None = None) -> None:
     await asyncio.Event().wait()

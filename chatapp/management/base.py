@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from filelock import FileLock
 
-from chatapp.agents import chat_models, defaults
+from chatapp.agents import chat_models, defaults, versions
 from chatapp.core.errors import ChatError
 from chatapp.models import Tenant
 
@@ -34,6 +34,7 @@ class Command(BaseCommand):
                 call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
             defaults.tenant(Tenant.DEFAULT)
             chat_models.register()
+            versions.record_missing()
 
 
 @contextmanager
