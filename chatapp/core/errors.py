@@ -24,6 +24,8 @@ class ChatError(Exception):
 
     code: ErrorCode = "internal"
     http_status = 500
+    retry_after: float | None = None
+    """Seconds after which the same request may succeed, where that is known."""
 
     @property
     def message(self) -> str:
@@ -58,6 +60,14 @@ class TooLarge(ChatError):
 class RateLimited(ChatError):
     code = "rate_limited"
     http_status = 429
+
+    def __init__(self, message: str, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class OverBudget(RateLimited):
+    code = "over_budget"
 
 
 class Unavailable(ChatError):

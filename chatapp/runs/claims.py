@@ -1,12 +1,14 @@
 """Taking a conversation's next run, or one whose process died, with all that is needed to work on it."""
 
+import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from uuid import UUID
 
 from chatapp import engine
 from chatapp.agents import chat_models, defaults
-from chatapp.budgets.metering import Payer
+from chatapp.budgets import standing
+from chatapp.budgets.payers import Payer
 from chatapp.conversations import sessions
 from chatapp.core.errors import NotFound
 from chatapp.engine.job import Progress
@@ -23,6 +25,8 @@ from chatapp.runs import approvals, ending, leases, wishes
 from chatapp.runs.sources import TurnSources
 
 MOST_CRASHES = 3
+UNLIMITED_SECONDS = 2.0
+"""A new budget reaches the runs that are under way after this long."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -65,6 +69,16 @@ def fail(attempt: Attempt, error: RunError) -> None:
         conversation = log.lock(attempt.conversation_id)
         if run := Run.objects.unfinished().filter(pk=attempt.run_id, attempt=attempt.number).first():
             ending.end(conversation, run, error)
+
+
+def payer_of(conversation: Conversation, run: Run) -> Payer:
+    return Payer(
+        tenant_id=conversation.tenant_id,
+        user_id=run.user_id,
+        token_id=run.token_id,
+        is_guest=run.user.is_guest,
+        is_eval=conversation.is_eval,
+    )
 
 
 def _can_go_on(conversation: Conversation, run: Run) -> bool:
@@ -117,16 +131,14 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
     if resumed := bool(progress.messages):
         _add_members(run, progress)
     decided = approvals.unheeded(conversation.id) if resumed else {}
+    payer = payer_of(conversation, run)
+    budgets = standing.of(payer)
     return Claim(
         attempt=Attempt(conversation.id, run.id, run.attempt + 1),
         origin=origin_of(run),
-        context=_context(conversation, run, session),
-        payer=Payer(
-            tenant_id=conversation.tenant_id,
-            user_id=run.user_id,
-            token_id=run.token_id,
-            is_guest=run.user.is_guest,
-            is_eval=conversation.is_eval,
+        context=_context(conversation, run, session, standing.tokens_left(budgets, model)),
+        payer=replace(
+            payer, root_run_id=run.id, unlimited_until=0 if budgets else time.monotonic() + UNLIMITED_SECONDS
         ),
         encrypted_mcp_headers=run.encrypted_mcp_headers,
         agent=agent,
@@ -175,7 +187,7 @@ def _add_members(root: Run, progress: Progress) -> None:
         by_run[row.run_id].messages[row.id] = sessions.for_engine(row)
 
 
-def _context(conversation: Conversation, run: Run, session: Session) -> engine.RunContext:
+def _context(conversation: Conversation, run: Run, session: Session, left: int | None) -> engine.RunContext:
     """From what the door stored of the caller, so it is the same in whichever process the run goes on."""
     return engine.RunContext(
         user_id=run.user_id,
@@ -185,5 +197,6 @@ def _context(conversation: Conversation, run: Run, session: Session) -> engine.R
         tenant=run.user.tenant.slug,
         conversation_id=conversation.id,
         session_id=session.id,
+        remaining_budget=left,
         is_eval=conversation.is_eval,
     )

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import Q
 from django.utils import timezone
 
+from chatapp.budgets import books
 from chatapp.events import statements
 from chatapp.events.journal import Attempt
 from chatapp.models import Approval, Run
@@ -38,6 +39,7 @@ def expire_all() -> None:
     Run.objects.filter(finished_seq=None, lease_expires_at__isnull=False).update(
         lease_expires_at=timezone.now()
     )
+    books.expire_all()
 
 
 def unattended() -> set[UUID]:

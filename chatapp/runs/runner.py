@@ -6,6 +6,7 @@ from contextlib import suppress
 from functools import partial
 from uuid import UUID
 
+from chatapp.budgets import bookkeeper
 from chatapp.events.journal import Journal
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel
@@ -90,6 +91,7 @@ class Runner:
                 writers[attempt].lose()
         for work in self._work.values():
             work.recheck_trust()
+        await bookkeeper.release_lapsed()
         await borrow(approvals.expire)
         await borrow(client_tools.expire)
         for conversation_id in await borrow(leases.unattended):
@@ -101,6 +103,7 @@ class Runner:
             work.task.cancel()
         await asyncio.gather(*self._drivers.values())
         await self._journal.flushed()
+        await bookkeeper.flushed()
         held = [work.writer.attempt for work in self._work.values()]
         try:
             await self._journal.between_commits(partial(leases.release, held))

@@ -12,6 +12,7 @@ from django.db.models.functions import Left
 from django.utils import timezone
 
 from chatapp.agents import chat_models
+from chatapp.budgets.metering import Call, Metered
 from chatapp.conversations import actions
 from chatapp.core.errors import ChatError, NotFound
 from chatapp.engine import Model, titles
@@ -19,6 +20,7 @@ from chatapp.events import log
 from chatapp.models import Conversation
 from chatapp.models.transactions import borrow, writing
 from chatapp.providers.builtin import BuiltinModel
+from chatapp.runs import claims
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +35,7 @@ class _Task:
     answer: str
     model: Model | None
     """None for the built-in one."""
+    call: Call
 
 
 async def run(builtin: BuiltinModel) -> None:
@@ -64,10 +67,11 @@ async def _give_title(conversation_id: UUID, builtin: BuiltinModel) -> None:
 
 async def _write(task: _Task, builtin: BuiltinModel) -> str | None:
     if task.model:
-        return await titles.write(task.model, task.question, task.answer)
+        return await titles.write(Metered(task.call, task.model), task.question, task.answer)
     if builtin.status.state in ("idle", "failed"):  # A title is no reason to load a model.
         return None
-    return await titles.write(await builtin.when_idle(), task.question, task.answer, small=True)
+    model = Metered(task.call, await builtin.when_idle())
+    return await titles.write(model, task.question, task.answer, small=True)
 
 
 def _due() -> QuerySet[Conversation]:
@@ -87,7 +91,7 @@ def _take(conversation_id: UUID) -> _Task | None:
         if not _due().filter(pk=conversation_id).update(title_due=False):
             return None
         conversation = log.lock(conversation_id)
-    answered = conversation.runs.filter(parent=None, status="completed").select_related("agent")
+    answered = conversation.runs.filter(parent=None, status="completed").select_related("agent", "user")
     if not conversation.title_is_provisional or (run := answered.order_by("seq").first()) is None:
         return None
     beginning = Left("content", 4 * titles.QUESTION_CHARS)
@@ -95,7 +99,15 @@ def _take(conversation_id: UUID) -> _Task | None:
     answer = run.messages.filter(role="assistant").order_by("seq").values_list(beginning, flat=True).last()
     model_id = run.model_id or (run.agent.model_id if run.agent else None)
     model = chat_models.resolve(conversation.tenant_id, model_id)
-    return _Task((question or "").strip() or conversation.title, answer or "", chat_models.adapter(model))
+    call = Call(
+        payer=claims.payer_of(conversation, run),
+        row=model,
+        purpose="title",
+        conversation_id=conversation_id,
+        agent_name=run.agent_name,
+    )
+    question = (question or "").strip() or conversation.title
+    return _Task(question, answer or "", chat_models.adapter(model), call)
 
 
 def _settle(conversation_id: UUID, title: str | None) -> None:

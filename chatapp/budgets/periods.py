@@ -1,0 +1,15 @@
+"""A budget's days and months. They are UTC's, so that nobody gains one by changing their time zone."""
+
+from datetime import UTC, date, datetime, time, timedelta
+
+from chatapp.models import Budget
+
+
+def first_day(per: str, moment: datetime) -> date:
+    day = moment.astimezone(UTC).date()
+    return day if per == Budget.Per.DAY else day.replace(day=1)
+
+
+def end(per: str, moment: datetime) -> datetime:
+    start = datetime.combine(first_day(per, moment), time.min, UTC)
+    return start + timedelta(1) if per == Budget.Per.DAY else (start + timedelta(31)).replace(day=1)
