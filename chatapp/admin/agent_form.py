@@ -11,13 +11,16 @@ from chatapp.admin.base import ConsoleForm
 from chatapp.agents import keys, members, rules
 from chatapp.core import jsontext
 from chatapp.core.errors import Invalid
+from chatapp.engine import topic
 from chatapp.engine.messages import ASK_AGENT
-from chatapp.models import Agent, ChatModel, Collection
+from chatapp.engine.presets import PRESETS
+from chatapp.models import Agent, ChatModel, Collection, Group
 from chatapp.tools import catalogue
 
 TYPED_JSON_CHARS = 1_000_000
 """With its indentation. The rules bound the value itself."""
-_RULED = ("kind", "tools", "needs_approval", "params", "output_schema", "examples")
+_RULED = ("kind", "tools", "needs_approval", "params", "output_schema", "examples", "redact_patterns")
+_BY_LINE = ("examples", "redact_patterns")
 
 
 class TextField(forms.CharField):
@@ -44,7 +47,7 @@ class ObjectField(TextField):
         return found
 
 
-class ToolsField(forms.MultipleChoiceField):
+class Checkboxes(forms.MultipleChoiceField):
     def __init__(self, **options: Any) -> None:
         super().__init__(required=False, widget=UnfoldAdminCheckboxSelectMultipleWidget, **options)
 
@@ -54,8 +57,8 @@ class AgentForm(ConsoleForm[Agent]):
         required=False,
         help_text="Whom a team's leader may ask, or who sits on a council. The earlier one wins a tied vote.",
     )
-    tools = ToolsField()
-    needs_approval = ToolsField(
+    tools = Checkboxes()
+    needs_approval = Checkboxes(
         help_text="Each call waits for the user's yes. An MCP server's settings may ask for that too."
     )
     collections = forms.ModelMultipleChoiceField(
@@ -69,6 +72,20 @@ class AgentForm(ConsoleForm[Agent]):
         widget=UnfoldAdminTextareaWidget({"rows": 5}),
         help_text="Prompts offered on an empty page, one a line.",
     )
+    groups = forms.ModelMultipleChoiceField(
+        Group.objects.none(), required=False, widget=UnfoldAdminCheckboxSelectMultipleWidget
+    )
+    redact = Checkboxes(
+        label="Remove",
+        choices=[(name, preset.label) for name, preset in PRESETS.items()],
+        help_text="From messages, attachments and tool results, before they are stored or sent on.",
+    )
+    redact_patterns = TextField(
+        label="Also remove",
+        required=False,
+        widget=UnfoldAdminTextareaWidget({"rows": 3, "spellcheck": "false", "class": "json"}),
+        help_text=r"Regular expressions, one a line. For example: EMP-\d{6} or, in any case, (?i)bluebird",
+    )
     params = ObjectField(
         label="Other parameters",
         help_text='A JSON object, passed to the provider as it is. For example: {"top_p": 0.9}',
@@ -76,9 +93,11 @@ class AgentForm(ConsoleForm[Agent]):
     output_schema = ObjectField(help_text="A JSON Schema that the answer must fit. Leave empty for text.")
 
     class Meta:
-        field_classes = {"instructions": TextField}
+        field_classes = dict.fromkeys(["instructions", "topic", "topic_reply"], TextField)
+        widgets = {key: UnfoldAdminTextareaWidget({"rows": 2}) for key in ("topic", "topic_reply")}
         help_texts = {
             "kind": "A team's leader hands tasks to its members. A council's members all answer, then vote.",
+            "topic_reply": f"Leave empty for “{topic.REPLY}”",
             "temperature": "From 0 to 2. Leave empty for the provider's own.",
         }
 
@@ -90,11 +109,15 @@ class AgentForm(ConsoleForm[Agent]):
         self.fields["members"].widget.names = list(self._agents)
         collections: Any = self.fields["collections"]
         collections.queryset = Collection.objects.shared().filter(tenant=self._tenant_id)
+        groups: Any = self.fields["groups"]
+        groups.queryset = Group.objects.filter(tenant=self._tenant_id)
         self._offer_tools()
+        self._offer_models("topic_model", "The model that answers")
         self._offer_models("model", "The default model")
         self._offer_models("fallback_model", "None")
         self.initial["members"] = [member.name for member in members.of(agent)] if agent.pk else []
-        self.initial["examples"] = "\n".join(" ".join(example.splitlines()) for example in agent.examples)
+        for key in _BY_LINE:
+            self.initial[key] = "\n".join(" ".join(each.splitlines()) for each in getattr(agent, key))
         for key in ("params", "output_schema"):
             value = getattr(agent, key)
             self.initial[key] = json.dumps(value, indent=2, ensure_ascii=False) if value else ""
@@ -141,9 +164,15 @@ class AgentForm(ConsoleForm[Agent]):
         return [name for name in dict.fromkeys([*getattr(self.instance, key), *chosen]) if name in chosen]
 
     def clean_examples(self) -> list[str]:
-        if "examples" not in self.changed_data:  # One from a file may span lines.
-            return list(self.instance.examples)
-        return [line.strip() for line in self.cleaned_data["examples"].split("\n") if line.strip()]
+        return self._lines("examples")
+
+    def clean_redact_patterns(self) -> list[str]:
+        return self._lines("redact_patterns")
+
+    def _lines(self, key: str) -> list[str]:
+        if key not in self.changed_data:  # One from a file may span lines.
+            return list(getattr(self.instance, key))
+        return [line.strip() for line in self.cleaned_data[key].split("\n") if line.strip()]
 
     def clean_output_schema(self) -> Any:
         return self.cleaned_data["output_schema"] or None

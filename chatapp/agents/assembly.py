@@ -4,9 +4,11 @@ import logging
 from dataclasses import replace
 from typing import Any
 
-from chatapp.agents import chat_models, members
-from chatapp.engine import ChatAgent, Council, Model, Parameters, RunContext, Team, Tool, Toolless
+from chatapp.agents import chat_models, members, shields
+from chatapp.engine import ChatAgent, Council, Model, Parameters, RunContext, Team, Tool, Toolless, topic
 from chatapp.engine.messages import ASK_AGENT
+from chatapp.engine.redaction import Rule
+from chatapp.engine.topic import Topic
 from chatapp.knowledge import passages
 from chatapp.knowledge.reach import Prospect
 from chatapp.models import Agent, ChatModel
@@ -21,6 +23,7 @@ class Assembly:
     def __init__(self, builtin: Model, chosen: ChatModel | None, context: RunContext) -> None:
         self.speaks_with_builtin = False
         self.sees = False
+        self.redaction: list[Rule] = []
         self.rows: dict[int, ChatModel] = {}
         """By the `id` of the model that was built from each."""
         self._builtin = builtin
@@ -28,7 +31,7 @@ class Assembly:
         self._context = context
         self._models: dict[int | None, ChatModel] = {}
 
-    def build(self, agent: Agent, model: ChatModel, more_instructions: str) -> ChatAgent:
+    def build(self, agent: Agent, model: ChatModel) -> ChatAgent:
         rosters = members.Rosters()
         _, *others = rosters.reach([agent])
         built = {agent: self._one(agent, model)}
@@ -39,7 +42,7 @@ class Assembly:
             _give_documents(each, row, prospect)
             if isinstance(each, Team | Council):
                 each.members = [built[member] for member in rosters[row]]
-        built[agent].instructions = "\n\n".join(filter(str.strip, [agent.instructions, more_instructions]))
+        self.redaction = shields.rules_of(built)
         return built[agent]
 
     def _one(self, agent: Agent, model: ChatModel) -> ChatAgent:
@@ -53,6 +56,7 @@ class Assembly:
             "parameters": Parameters(agent.temperature, agent.max_tokens, agent.params),
             "fallback": self._connect(fallback, speaks=False) if fallback and fallback != model else None,
             "output_schema": agent.output_schema,
+            "topic": self._topic(agent, model) if agent.topic.strip() else None,
             "max_rounds": rounds_of(agent, model),
             "time_limit": agent.time_limit,
             "max_depth": agent.max_depth,
@@ -68,6 +72,11 @@ class Assembly:
             case Agent.Kind.COUNCIL:
                 return Council(**shared, member_time_limit=agent.member_time_limit)
         return ChatAgent(**shared)
+
+    def _topic(self, agent: Agent, model: ChatModel) -> Topic:
+        checker = self._find(agent.tenant_id, agent.topic_model_id) if agent.topic_model_id else model
+        reply = agent.topic_reply.strip() or topic.REPLY
+        return Topic(agent.topic, self._connect(checker, speaks=True), reply, agent.topic_fails_open)
 
     def _model_of(self, member: Agent) -> ChatModel:
         if self._chosen and member.model_id is None:

@@ -14,9 +14,9 @@ from chatapp.core.errors import Invalid
 from chatapp.knowledge import collections
 from chatapp.models import Agent
 
-MODELS = ("model", "fallback_model")
+MODELS = ("model", "fallback_model", "topic_model")
 """The keys that name a model."""
-NAME_LISTS = ("tools", "needs_approval", "members", "collections")
+NAME_LISTS = ("tools", "needs_approval", "members", "collections", "redact")
 RELATIONS = ("members", "collections")
 """The keys that name other rows. Each other key is a field of `Agent`, whose validators check the value."""
 
@@ -144,6 +144,12 @@ READERS: Mapping[str, Callable[[Node, Report], object]] = {
     "documents_only": _flag,
     "selectable": _flag,
     "user_instructions": _flag,
+    "redact": _distinct_names,
+    "redact_patterns": lambda node, report: list(_texts(node, report)),
+    "topic": lambda node, _: _text(node, rules.TOPIC_CHARS),
+    "topic_reply": lambda node, _: _text(node, rules.TOPIC_CHARS),
+    "topic_model": _model,
+    "topic_fails_open": _flag,
     "max_rounds": _whole_number,
     "time_limit": _whole_number,
     "max_depth": _whole_number,

@@ -10,9 +10,11 @@ from dataclasses import dataclass
 from itertools import islice
 
 from chatapp.agents.yamltext import quoted
-from chatapp.core import limits
+from chatapp.core import limits, patterns
+from chatapp.core.errors import Invalid
 from chatapp.engine import schemas
 from chatapp.engine.messages import ASK_AGENT
+from chatapp.engine.presets import PRESETS
 from chatapp.models import Agent
 
 TOOLS = 1_000
@@ -20,6 +22,8 @@ COLLECTIONS = 200
 PARAMS_CHARS = 100_000
 EXAMPLES = 20
 EXAMPLE_CHARS = 2_000
+PATTERNS = 50
+TOPIC_CHARS = 2_000
 NAMES_LISTED = 30
 
 
@@ -53,6 +57,8 @@ def breaches(
         ({"kind", "tools", "needs_approval"}, _approvals(agent, known.tools)),
         ({"params"}, _params(agent)),
         ({"examples"}, _examples(agent)),
+        ({"redact"}, _presets(agent)),
+        ({"redact_patterns"}, _patterns(agent)),
         ({"output_schema"}, _schema(agent)),
     ]
     for keys, found in rules:
@@ -136,6 +142,23 @@ def _examples(agent: Agent) -> Iterator[Breach]:
         if len(example) > EXAMPLE_CHARS:
             cause = f"Example {index + 1} has {len(example):,} characters; the limit is {EXAMPLE_CHARS:,}."
             yield Breach("examples", cause, (index,))
+
+
+def _presets(agent: Agent) -> Iterator[Breach]:
+    for name in agent.redact:
+        if name not in PRESETS:
+            yield Breach("redact", unknown("preset", name, PRESETS), (name,))
+
+
+def _patterns(agent: Agent) -> Iterator[Breach]:
+    if len(agent.redact_patterns) > PATTERNS:
+        yield _too_many("redact_patterns", len(agent.redact_patterns), PATTERNS)
+        return
+    for index, pattern in enumerate(agent.redact_patterns):
+        try:
+            patterns.prepare(pattern)
+        except Invalid as error:
+            yield Breach("redact_patterns", f"Pattern {index + 1}: {error}", (index,))
 
 
 def _schema(agent: Agent) -> Iterator[Breach]:

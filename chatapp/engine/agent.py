@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any, ClassVar
 
-from chatapp.engine import loop, schemas
+from chatapp.engine import loop, schemas, shielding, topic
 from chatapp.engine.calls import Tools
 from chatapp.engine.chat import Chat
 from chatapp.engine.clock import Clock
@@ -15,6 +15,7 @@ from chatapp.engine.job import Host, Job
 from chatapp.engine.messages import Message, Source
 from chatapp.engine.model import Model, ModelError, Parameters
 from chatapp.engine.tool import Tool, check_tools
+from chatapp.engine.topic import Topic
 from chatapp.engine.voice import Voice
 
 
@@ -37,6 +38,8 @@ class ChatAgent(Chat):
     """Finds passages for each question, which the model is given with it."""
     documents_only: bool = False
     """Whether it deflects a question for which the retriever finds nothing."""
+    topic: Topic | None = None
+    """What its questions must be about."""
     max_rounds: int = 8
     time_limit: float = 1800
     max_depth: int = 3
@@ -67,6 +70,7 @@ class ChatAgent(Chat):
     async def run(self, job: Job) -> None:
         """Answer the job's question, going on from its progress."""
         try:
+            await shielding.history(job)
             await self.work(job)
         except ModelError as error:
             job.emit(Finished(error, job.progress.usage))
@@ -82,6 +86,9 @@ class ChatAgent(Chat):
         return self.output_schema if job.wishes.schema is None else job.wishes.schema
 
     async def ground(self, job: Job) -> None:
+        """What comes before the first request. It may give the job its answer."""
+        if self.topic and not job.own:
+            await topic.check(job, self.topic)
         if self.retriever and not job.answer:
             await ground(job, self.retriever, self.model.context_tokens, documents_only=self.documents_only)
 

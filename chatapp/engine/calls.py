@@ -10,7 +10,7 @@ from uuid import UUID
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import Invalid
 from chatapp.core.text import clean, shorten
-from chatapp.engine import citations, results
+from chatapp.engine import citations, results, shielding
 from chatapp.engine.events import ApprovalRequested, ResultRequested, ToolCompleted, ToolStarted
 from chatapp.engine.job import Job
 from chatapp.engine.messages import RESERVED_NAMES, ToolMessage
@@ -102,7 +102,7 @@ async def run(job: Job, call: ToolMessage, tools: Tools) -> None:
         case tool:
             await job.host.checkpoint()
             began = time.monotonic()
-            ended = await _act(job, call, tool)
+            ended = await shielding.result(job, await _act(job, call, tool))
     complete(job, ended, time.monotonic() - began)
 
 
@@ -129,7 +129,7 @@ async def _act(job: Job, call: ToolMessage, tool: Tool) -> ToolMessage:
         async with asyncio.timeout(seconds) as limit:
             value = await tool.call(call.arguments, job.context)
         if isinstance(value, ToolResult) and value.passages:
-            shown = citations.for_model(job.retrieve(value.passages))
+            shown = citations.for_model(job.retrieve(await shielding.passages(job, value.passages)))
             value = replace(value, text=f"{shown}\n\n{value.text}".strip())
         return results.success(call, value)
     except ToolError as error:

@@ -2,12 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 from uuid import UUID
 
 from chatapp.core.errors import ChatError
 from chatapp.engine.citations import Passage
 from chatapp.engine.messages import AssistantMessage, Phase, Summary, ToolMessage
 from chatapp.engine.model import Usage
+
+Place = Literal["message", "attachment", "instructions", "tool result", "documents", "history"]
 
 
 @dataclass(slots=True)
@@ -113,6 +116,16 @@ class Deflected:
 
 
 @dataclass(frozen=True)
+class Shielded:
+    """A shield has caught something, or has `failed` to check it."""
+
+    rule: str
+    place: Place
+    count: int = 1
+    failed: bool = False
+
+
+@dataclass(frozen=True)
 class Started:
     """A member's first event."""
 
@@ -141,6 +154,7 @@ Event = (
     | Compacted
     | PassagesRetrieved
     | Deflected
+    | Shielded
     | Started
     | Finished
 )

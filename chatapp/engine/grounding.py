@@ -2,17 +2,17 @@
 
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from chatapp.core.text import shorten
-from chatapp.engine import citations, history, tokens
+from chatapp.engine import citations, history, shielding, tokens
 from chatapp.engine.citations import Passage
 from chatapp.engine.context import RunContext
-from chatapp.engine.events import Deflected, MessageCompleted
+from chatapp.engine.events import Deflected
 from chatapp.engine.job import Job
 from chatapp.engine.messages import UserMessage
-from chatapp.engine.model import Text
-from chatapp.engine.response import Response
+from chatapp.engine.redaction import Sweep
+from chatapp.engine.response import say
 
 SHARE_OF_CONTEXT = 0.25
 QUESTIONS = 3
@@ -50,13 +50,15 @@ async def ground(job: Job, retriever: Retriever, context_tokens: int, *, documen
     matched = {passage.path for passage in found.passages}
     groups = list(filter(None, [*(a.opening for a in attached if a.path not in matched), found.passages]))
     room = int(context_tokens * SHARE_OF_CONTEXT) // max(len(groups), 1)
-    chosen = job.retrieve([passage for group in groups for passage in _fitting(group, room)])
+    fitting = [passage for group in groups for passage in _fitting(group, room)]
+    chosen = job.retrieve(await shielding.passages(job, fitting))
     # A council's member already has what the council found.
     if shown := [passage for passage in chosen if passage.for_model() not in job.passages]:
         how = f"{_ONLY if documents_only else _FREE} {_CITE.format(number=shown[0].number)}"
         job.passages = f"{job.passages}\n\n{how}\n\n{citations.for_model(shown)}".strip()
     elif documents_only and not (job.passages or job.calls or attached):
-        _deflect(job, questions[-1], found)
+        topics = await shielding.swept(job, "documents", found.topics, Sweep.json)
+        _deflect(job, questions[-1], replace(found, topics=topics))
 
 
 def _fitting(passages: Sequence[Passage], room: int) -> list[Passage]:
@@ -77,11 +79,8 @@ def _deflect(job: Job, question: str, found: Found) -> None:
         parts += ["The nearest topics are:", "\n".join(f"- {_as_text(topic)}" for topic in topics)]
     if found.note:
         parts.append(found.note)
-    response = Response("pre")
     job.emit(Deflected(shorten(question, 1000), topics))
-    if delta := response.take(Text("\n\n".join(parts))):
-        job.emit(delta)
-    job.emit(MessageCompleted(response.message()))
+    say(job.emit, "\n\n".join(parts))
 
 
 def _as_text(topic: str) -> str:

@@ -21,6 +21,7 @@ from chatapp.engine.messages import (
     UserMessage,
 )
 from chatapp.engine.model import Model, ModelError, Output, Purpose, Request, Usage
+from chatapp.engine.redaction import Rule
 from chatapp.engine.tool import Tool
 from chatapp.engine.wishes import Wishes
 
@@ -79,6 +80,7 @@ class Job:
     more_tools: Sequence[Tool] = ()
     """For this question only."""
     wishes: Wishes = wishes.NONE
+    redaction: Sequence[Rule] = ()
     parent: "Job | None" = None
     call_id: UUID | None = None
     retrieved: Retrieved = field(default_factory=Retrieved)

@@ -40,6 +40,7 @@ async def delegate(
         earlier=list(earlier),
         progress=progress,
         no_tools=job.no_tools,
+        redaction=job.redaction,
         parent=job,
         call_id=call.id,
         retrieved=job.retrieved,

@@ -1,11 +1,12 @@
 """One response of the model, gathered from its stream."""
 
+from collections.abc import Callable
 from uuid import uuid4
 
 from chatapp.core import limits
 from chatapp.core.text import clean
 from chatapp.engine import phases, tokens
-from chatapp.engine.events import Delta
+from chatapp.engine.events import Delta, Event, MessageCompleted
 from chatapp.engine.messages import AssistantMessage, MessageStatus, Phase
 from chatapp.engine.model import Call, End, Output, Text, Thinking, Usage
 
@@ -83,3 +84,11 @@ class Response:
             self.visible = True
         parts.append(text)
         return Delta(self._message_id, self.step_id, text, self._phase, thinking) if text else None
+
+
+def say(emit: Callable[[Event], None], text: str, phase: Phase = "pre", *, output: object = None) -> None:
+    """Give an answer that no model is asked for."""
+    response = Response(phase)
+    if delta := response.take(Text(text)):
+        emit(delta)
+        emit(MessageCompleted(response.message(output=output)))

@@ -28,6 +28,7 @@ from chatapp.models import Attachment, Conversation, Run, User
 from chatapp.models.transactions import writing
 from chatapp.runs import ending, queueing, steering
 from chatapp.runs.queueing import Receipt
+from chatapp.runs.screening import Screen
 
 _NO_SUCH_RUN = "There is no such run."
 _TITLE_CHARS = 60
@@ -54,13 +55,25 @@ class Question:
 
 def send(user: User, question: Question) -> Receipt:
     """Store a message and the run that will answer it. A repeated `client_id` gets the first receipt."""
-    question = _checked(question)
+    question = checked(question)
 
     def store() -> Receipt:
-        with sending.prepared(user, question.attachments) as ready, writing():
-            return _store(user, question, ready)
+        screen = Screen.of(user, question.agent, pk=question.conversation_id)
+        screened = replace(
+            question,
+            content=screen.text("message", question.content),
+            instructions=question.instructions and screen.text("instructions", question.instructions),
+            attachments=screen.attachments(user, question.attachments),
+        )
+        return send_screened(user, screened, screen)
 
     return queueing.once(user, question.client_id, store)
+
+
+def send_screened(user: User, question: Question, screen: Screen) -> Receipt:
+    """For a question that has been checked, and has passed `screen`."""
+    with sending.prepared(user, question.attachments) as ready, writing():
+        return _store(user, question, ready, screen)
 
 
 def cancel(user: User, run_id: str | UUID) -> str:
@@ -130,12 +143,12 @@ def delete_conversation(conversation_id: UUID) -> None:
         transaction.on_commit(partial(hub.announce_deletion_from_thread, conversation_id))
 
 
-def _checked(question: Question) -> Question:
+def checked(question: Question) -> Question:
     content = queueing.checked_content(question.content, has_attachments=bool(question.attachments))
     return replace(question, content=content, client_id=queueing.checked_client_id(question.client_id))
 
 
-def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) -> Receipt:
+def _store(user: User, question: Question, ready: Sequence[sending.Prepared], screen: Screen) -> Receipt:
     wanted = question.conversation_id
     conversation = None if wanted is None else queries.find(user, wanted, lock=True)
     attached = sending.take(user, ready) if ready else []
@@ -153,6 +166,7 @@ def _store(user: User, question: Question, ready: Sequence[sending.Prepared]) ->
         _check_room_to_wait(conversation, unfinished, question)
     run = post(conversation, question, attached, waits=bool(unfinished))
     conversations.save(conversation, changed)
+    screen.record(conversation)
     return Receipt.of(run)
 
 

@@ -8,10 +8,11 @@ from uuid import UUID
 
 from chatapp.agents.assembly import Assembly
 from chatapp.budgets import metering
-from chatapp.engine import Decision, ToolMessage, UserMessage, events
+from chatapp.engine import Decision, ToolMessage, UserMessage, events, shielding
 from chatapp.engine.job import Job
 from chatapp.engine.messages import Answered
 from chatapp.engine.model import Model, Output, Purpose, Request
+from chatapp.engine.redaction import Sweep
 from chatapp.events.journal import Journal, Writer
 from chatapp.events.records import RunError
 from chatapp.knowledge.attachments import reading
@@ -87,14 +88,16 @@ class Work:
             self.task.cancel()
 
     async def interjections(self) -> Sequence[UserMessage]:
-        if not self._may_be_steered:
+        # Under a topic check a message waits its turn, and is checked then.
+        if not self._may_be_steered or self._claim.agent.topic.strip():
             return ()
         self._may_be_steered = False
         await self.writer.committed()
         taken = await borrow(steering.take, self._claim.attempt)
         records = {message.id: message.attachments for message in taken if message.attachments}
         loaded = await borrow(reading.load, records, sees=self._sees) if records else {}
-        return [UserMessage(each.content, each.id, True, loaded.get(each.id, ())) for each in taken]
+        joining = [UserMessage(each.content, each.id, True, loaded.get(each.id, ())) for each in taken]
+        return await shielding.interjections(self._root, joining)
 
     async def _attempt(self, builtin: BuiltinModel) -> None:
         listening = asyncio.create_task(self._listen())
@@ -111,12 +114,15 @@ class Work:
         claim, standby = self._claim, Standby(builtin)
         assembly = Assembly(standby, claim.model if claim.model_was_chosen else None, claim.context)
         records = await attached.ready(claim, self.writer)  # First: a document brings the agent its tools.
-        agent = await borrow(assembly.build, claim.agent, claim.model, claim.instructions)
+        agent = await borrow(assembly.build, claim.agent, claim.model)
         self._sees, self._rows = assembly.sees, assembly.rows
         headers = json.loads(encryption.decrypt(claim.encrypted_mcp_headers) or "{}")
         job = agent.job(self, claim.earlier, replace(claim.context, mcp_headers=headers))
         job.summary, job.progress, job.no_tools = claim.summary, claim.progress, claim.no_tools
         job.retrieved, job.wishes = claim.sources.retrieved, claim.wishes
+        job.redaction, self._root = assembly.redaction, job
+        theirs = await shielding.swept(job, "instructions", claim.instructions, Sweep.text)
+        agent.instructions = "\n\n".join(filter(str.strip, [agent.instructions, theirs]))
         if records:
             await attached.give(job, records, sees=self._sees)
         if assembly.speaks_with_builtin:

@@ -18,6 +18,7 @@ from chatapp.models import Conversation, Message, Run, User
 from chatapp.models.transactions import writing
 from chatapp.runs import queueing
 from chatapp.runs.queueing import Receipt
+from chatapp.runs.screening import Screen
 
 MOST_VERSIONS = 1_000
 
@@ -38,11 +39,14 @@ class Again:
 
 def edit(user: User, again: Again, content: str) -> Receipt:
     """Ask another version of a question, with the same attachments."""
+    screen = Screen.of(user, again.agent, messages=again.message_id)
+    content = screen.text("message", queueing.checked_content(content, has_attachments=True))
 
     def store(conversation: Conversation, question: Message, again: Again) -> Run:
         if not question.is_question:
             raise Invalid("Only a question can be edited: a message of yours that begins a turn.")
         checked = queueing.checked_content(content, has_attachments=bool(question.attachments))
+        screen.record(conversation)
         return _ask_beside(conversation, question, again, checked)
 
     return _do(user, again, "A question cannot be edited", store)

@@ -20,6 +20,7 @@ from chatapp.events.types import ClientToolAnswered
 from chatapp.models import Approval, Conversation, User
 from chatapp.models.transactions import writing
 from chatapp.runs import dispatch, ending
+from chatapp.runs.screening import Screen
 
 MOST = 128
 DEFINITIONS_CHARS = 1_000_000
@@ -52,13 +53,15 @@ def define(given: Sequence[tuple[str, str | None, Mapping[str, Any] | None]]) ->
 
 def answer(user: User, call_id: str | UUID, result: str, *, failed: bool = False) -> bool:
     """Returns whether it was taken. It is not if the call has a result already, or its run has ended."""
-    asked = Approval.objects.filter(pk=queries.parse_id(call_id, _NO_SUCH_CALL), for_client=True)
+    asked = Approval.objects.filter(pk=(key := queries.parse_id(call_id, _NO_SUCH_CALL)), for_client=True)
+    result = (screen := Screen.for_call(user, key)).text("tool result", result)
     with writing():
         visible = Conversation.objects.visible_to(user).select_for_update()
         if (conversation := visible.filter(pk__in=asked.values("conversation")).first()) is None:
             raise NotFound(_NO_SUCH_CALL)
         if call := asked.unanswered().select_related("call__run").first():
             resolve(conversation, call, result, failed=failed)
+            screen.record(conversation)
         return call is not None
 
 

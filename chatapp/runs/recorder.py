@@ -1,5 +1,6 @@
 """From the engine's events to the log's."""
 
+from dataclasses import asdict
 from datetime import timedelta
 from uuid import UUID
 
@@ -14,6 +15,7 @@ from chatapp.events import sources
 from chatapp.events import types as log
 from chatapp.events.journal import Charge, Memo, Writer
 from chatapp.events.records import EndStatus, MessageRecord, Origin, RunError, SourceRecord
+from chatapp.models import ShieldHit
 from chatapp.runs.sources import TurnSources
 
 APPROVAL_LASTS = timedelta(hours=24)
@@ -79,6 +81,10 @@ class Recorder:
             case engine.Deflected(question, topics):
                 agent = self._job.context.agent
                 add(log.RunDeflected(**origin, agent=agent, question=question, topics=list(topics)))
+            case engine.Shielded():
+                context = self._job.context
+                about = {"tenant_id": context.tenant_id, "conversation_id": context.conversation_id}
+                add(ShieldHit(**asdict(event), agent_name=context.agent, **about))
             case engine.Started():
                 self._started()
             case engine.Finished(error, usage):

@@ -125,14 +125,14 @@ def _small(rows: Sequence[Attachment], room: int) -> list[Attachment]:
 
 
 def _free_path(conversation: Conversation, row: Attachment) -> str:
-    name = f"{row.name}.txt" if row.inline and not _is_read_as_it_is(row.name) else row.name
+    name = f"{row.name}.txt" if row.inline and not is_read_as_it_is(row.name) else row.name
     taken = set(conversation.attachments.exclude(path="").values_list("path", flat=True))
     # In a folder, since a name's end says how it is read: "app.log.1" as well as "app.log".
     numbered = (f"{number}/{name}" for number in count(2))
     return name if name not in taken else next(path for path in numbered if path not in taken)
 
 
-def _is_read_as_it_is(name: str) -> bool:
+def is_read_as_it_is(name: str) -> bool:
     with suppress(Invalid):
         return kinds.kind_of(name) in ("plain", "prose", "markdown", "unknown")
     return False

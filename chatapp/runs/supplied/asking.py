@@ -21,6 +21,7 @@ from chatapp.models import Agent, Approval, Conversation, Run, User
 from chatapp.models.transactions import writing
 from chatapp.runs import actions, client_tools, queueing, wishes
 from chatapp.runs.queueing import Receipt
+from chatapp.runs.screening import Screen
 from chatapp.runs.supplied import history as supplied
 from chatapp.runs.supplied import waiting
 from chatapp.runs.supplied.history import Asked, Returned, Said
@@ -56,6 +57,7 @@ def begin(user: User, prompt: Prompt, ready: Sequence[Said]) -> Begun:
 
     `ready` is the prompt's history with its files uploaded.
     """
+    ready, changes = _screened(screen := Screen.of(user, prompt.agent), user, prompt, ready)
     asked = [said for said in ready if isinstance(said, Asked)]
     if not asked:
         raise Invalid("messages: none of them is a user's.")
@@ -64,8 +66,9 @@ def begin(user: User, prompt: Prompt, ready: Sequence[Said]) -> Begun:
     title = actions.title_for(asked[-1].text, [file.name for file in asked[-1].files])
     with writing():
         conversation = conversations.create(
-            user, replace(_changes(prompt), title=title, archived=True), is_eval=prompt.is_eval
+            user, replace(changes, title=title, archived=True), is_eval=prompt.is_eval
         )
+        screen.record(conversation)
         goes_on = rows[-1] is not questions[-1]
         earlier = rows if goes_on else rows[:-1]
         for said, row in zip(asked, questions if goes_on else questions[:-1], strict=False):
@@ -86,7 +89,7 @@ def begin(user: User, prompt: Prompt, ready: Sequence[Said]) -> Begun:
             log.record(conversation, RunQueued(run_id=run.id, question_id=run.question_id))
         else:
             attached = sending.take(user, asked[-1].uploads) if asked[-1].uploads else []
-            run = actions.post(conversation, _question(prompt, asked[-1:]), attached)
+            run = actions.post(conversation, _question(prompt, changes, asked[-1:]), attached)
         return _begun(conversation, Receipt.of(run), prompt)
 
 
@@ -98,6 +101,8 @@ def resume(user: User, prompt: Prompt) -> Begun | None:
     news = supplied.news(prompt.history)
     if not (results := waiting.results_in(news)):
         return None
+    screen = Screen.for_call(user, next(iter(results)))
+    results = waiting.results_in(screen.swept("tool result", news, supplied.swept))
     asked = Approval.objects.filter(pk__in=results).values("conversation")
     with writing():
         conversation = Conversation.objects.visible_to(user).select_for_update().filter(pk__in=asked).first()
@@ -108,23 +113,25 @@ def resume(user: User, prompt: Prompt) -> Begun | None:
         if not same or len(results) != len(news):
             waiting.abandon(conversation.id)
             return None
+        screen.record(conversation)
         return _give(conversation, calls, results, prompt)
 
 
 def go_on(user: User, conversation_id: str, prompt: Prompt, news: Sequence[Said]) -> Begun:
     """In a stored conversation, which is the history. `news` are what follows the prompt's last reply."""
+    news, changes = _screened(screen := Screen.of(user, prompt.agent, pk=conversation_id), user, prompt, news)
     asked = [said for said in news if isinstance(said, Asked)]
     results = waiting.results_in(news)
     with writing():
         conversation = queries.find(user, conversation_id, lock=True)
+        screen.record(conversation)
+        question = replace(_question(prompt, changes, asked), conversation_id=conversation.id)
         if len(asked) + len(results) < len(news):
             raise Invalid(_WRONG_RESULTS)
         if results and (calls := waiting.calls_for(conversation, results)):
             begun = _give(conversation, calls, results, prompt)
             if asked:
-                actions.send(
-                    user, replace(_question(prompt, asked), conversation_id=conversation.id, steer=True)
-                )
+                actions.send_screened(user, actions.checked(replace(question, steer=True)), screen)
             return begun
         if results and not asked:
             return _try_again(user, conversation, prompt)
@@ -133,21 +140,27 @@ def go_on(user: User, conversation_id: str, prompt: Prompt, news: Sequence[Said]
         if not waiting.come_late(conversation, results):
             raise Invalid(_WRONG_RESULTS)
         waiting.abandon(conversation.id)
-        receipt = actions.send(user, replace(_question(prompt, asked), conversation_id=conversation.id))
+        receipt = actions.send_screened(user, actions.checked(question), screen)
         return _begun(queries.find(user, conversation.id), receipt, prompt)
 
 
-def _changes(prompt: Prompt) -> Changes:
-    return Changes(agent=prompt.agent, model=prompt.model, instructions=prompt.instructions)
+def _screened(
+    screen: Screen, user: User, prompt: Prompt, said: Sequence[Said]
+) -> tuple[Sequence[Said], Changes]:
+    """The prompt itself stays as it came, since a later request is known by its digest."""
+    screen.attachments(user, [key for each in said if isinstance(each, Asked) for key in each.uploads])
+    instructions = prompt.instructions and screen.text("instructions", prompt.instructions)
+    changes = Changes(agent=prompt.agent, model=prompt.model, instructions=instructions)
+    return screen.swept("message", said, supplied.swept), changes
 
 
-def _question(prompt: Prompt, asked: Sequence[Asked]) -> actions.Question:
+def _question(prompt: Prompt, changes: Changes, asked: Sequence[Asked]) -> actions.Question:
     return actions.Question(
         content="\n\n".join(filter(None, (said.text for said in asked))),
         attachments=[key for said in asked for key in said.uploads],
-        agent=prompt.agent,
-        model=prompt.model,
-        instructions=prompt.instructions,
+        agent=changes.agent,
+        model=changes.model,
+        instructions=changes.instructions,
         wishes=prompt.wishes,
     )
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 from typing import Any
 from uuid import uuid4
@@ -12,6 +12,7 @@ from chatapp.core.errors import Invalid
 from chatapp.core.text import shorten
 from chatapp.engine import phases
 from chatapp.engine.messages import RESERVED_NAMES, Phase
+from chatapp.engine.redaction import Sweep
 from chatapp.events import statements
 from chatapp.models import Conversation, Message
 
@@ -62,6 +63,16 @@ def news(history: Sequence[Said]) -> Sequence[Said]:
     """All that follows the model's last reply."""
     replies = [index for index, said in enumerate(history) if isinstance(said, Replied)]
     return history[replies[-1] + 1 :] if replies else history
+
+
+def swept(sweep: Sweep, history: Sequence[Said]) -> list[Said]:
+    def one(said: Said) -> Said:
+        if isinstance(said, Replied):
+            calls = tuple(replace(call, arguments=sweep.json(call.arguments)) for call in said.calls)
+            return Replied(sweep.text(said.text), calls, sweep.text(said.thinking))
+        return replace(said, text=sweep.text(said.text))
+
+    return list(map(one, history))
 
 
 def rows(history: Sequence[Said]) -> list[Message]:

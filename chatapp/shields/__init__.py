@@ -1,1 +1,0 @@
-"""Keeping text from storage and from models."""
