@@ -1,7 +1,7 @@
-"""The console's own pages: signing in and out, and the overview."""
+"""The console's own pages: signing in and out, the overview and the dashboard."""
 
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from typing import Any
 
 from django.contrib import auth
@@ -10,16 +10,37 @@ from django.contrib.auth.views import redirect_to_login
 from django.core.exceptions import BadRequest
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.urls import reverse
+from django.urls import path, reverse
 from unfold.sites import UnfoldAdminSite
 
 from chatapp.admin.base import ConsoleAdmin
+from chatapp.admin.dashboard import views as dashboard
 from chatapp.admin.defaults import Answering
+from chatapp.admin.paging import MOST_COUNTED, count_past
 from chatapp.admin.rights import viewer
-from chatapp.models import Agent, ApiToken, ChatModel, Conversation, Provider, Tenant, User
+from chatapp.models import (
+    Agent,
+    ApiToken,
+    ChatModel,
+    Conversation,
+    Feedback,
+    Gap,
+    Provider,
+    Share,
+    Tenant,
+    User,
+)
 
 RECENT_ACTIONS = 10
+TILES = (Conversation, Agent, Provider, ChatModel, User, ApiToken, Tenant)
+SUPPORT_TILES = (Conversation, Feedback, Share, Gap)
 View = Callable[..., HttpResponse]
+
+
+def has_overview(request: HttpRequest) -> bool:
+    """An analyst's home page is the dashboard."""
+    roles = User.Role.ADMINISTRATOR, User.Role.SUPPORT
+    return isinstance(request.user, User) and request.user.has_role(*roles)
 
 
 class Console(UnfoldAdminSite):  # type: ignore[misc]
@@ -32,8 +53,13 @@ class Console(UnfoldAdminSite):  # type: ignore[misc]
             super().register(model, admin_class, **options)
 
     def get_urls(self) -> list[Any]:
-        # That view looks up a row of any table, whoever asks.
-        return [url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"]
+        return [
+            path("dashboard/", self.admin_view(partial(dashboard.page, self)), name="dashboard"),
+            path("dashboard/runs/", self.admin_view(dashboard.runs), name="dashboard_runs"),
+            path("dashboard/export/", self.admin_view(dashboard.export), name="dashboard_export"),
+            # That view looks up a row of any table, whoever asks.
+            *(url for url in super().get_urls() if getattr(url, "name", "") != "view_on_site"),
+        ]
 
     def admin_view(self, view: View, cacheable: bool = False) -> Any:
         @wraps(view)
@@ -72,11 +98,18 @@ class Console(UnfoldAdminSite):  # type: ignore[misc]
         return super().search(request, extra_context)
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        admins = map(self.get_model_admin, (Conversation, Agent, Provider, ChatModel, User, ApiToken, Tenant))
+        user = viewer(request)
+        if not has_overview(request):
+            return dashboard.page(self, request)
+        administers = user.has_role(User.Role.ADMINISTRATOR)
+        admins = map(self.get_model_admin, TILES if administers else SUPPORT_TILES)
         counted = [admin for admin in admins if admin.has_module_permission(request)]
         context = {
-            "counts": [(admin.opts, admin.get_queryset(request).count()) for admin in counted],
-            "answering": Answering.for_tenant(viewer(request).tenant_id),
+            "counts": [
+                (admin.opts, count_past(admin.get_queryset(request), MOST_COUNTED)) for admin in counted
+            ],
+            "most_counted": MOST_COUNTED,
+            "answering": Answering.for_tenant(user.tenant_id) if administers else None,
             "recent": self._recent_actions(request),
         }
         return super().index(request, context)

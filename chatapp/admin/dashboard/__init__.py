@@ -1,0 +1,1 @@
+"""The dashboard: figures only, and never anything that was said."""

@@ -1,0 +1,133 @@
+"""The six things that are charted, and how each is put into words."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from chatapp.budgets import amounts
+from chatapp.figures.sums import Sums
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measure:
+    key: str
+    title: str
+    series: tuple[str, ...]
+    ends: Callable[[Sums], tuple[int, ...]]
+    """How far a bar reaches with each series, which includes those before it."""
+    weight: Callable[[Sums], int]
+    """What puts an agent, model or user among those that are shown."""
+    tick: Callable[[float], str]
+    headline: Callable[[Sums], str]
+    detail: Callable[[Sums], str]
+    nothing: str
+
+
+def short(number: float) -> str:
+    for size, suffix in (1e9, "B"), (1e6, "M"), (1e3, "k"):
+        if number >= size:
+            return f"{number / size:g}{suffix}"
+    return f"{number:g}"
+
+
+def money(nanos: float) -> str:
+    """Small amounts keep enough digits not to look like none."""
+    cost = amounts.Amount(nanos=round(nanos)).cost
+    return amounts.money(round(cost, 2 if cost >= 1 else 4 if cost >= 0.01 else 6))
+
+
+def duration(milliseconds: float | None) -> str:
+    if milliseconds is None:
+        return "–"
+    return f"{milliseconds:g} ms" if milliseconds < 1000 else f"{round(milliseconds / 1000, 1):,g} s"
+
+
+def _some(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
+def _share(part: int, whole: int, of: str) -> str:
+    return f"{100 * part / whole:.3g}% {of}" if whole > 0 else "–"
+
+
+def _tokens(sums: Sums) -> int:
+    return sums.input_tokens + sums.output_tokens
+
+
+def _ratings(sums: Sums) -> int:
+    return sums.good_ratings + sums.bad_ratings
+
+
+def _failures(sums: Sums) -> str:
+    rate = [_share(sums.failed_answers, sums.answers, "of answers")] if sums.answers else []
+    return ", ".join(rate + [_some(sums.failed_calls, "failed call")] * bool(sums.failed_calls))
+
+
+FIRST_TOKEN = Measure(
+    key="wait",
+    title="Time to first token",
+    series=("Median", "95th percentile"),
+    ends=lambda sums: (sums.first_token_ms(50) or 0, sums.first_token_ms(95) or 0),
+    weight=lambda sums: sums.timed_calls,
+    tick=duration,
+    headline=lambda sums: duration(sums.first_token_ms(50)),
+    detail=lambda sums: f"95% within {duration(sums.first_token_ms(95))}" if sums.timed_calls else "",
+    nothing="No model has answered.",
+)
+MEASURES = (
+    Measure(
+        key="conversations",
+        title="Conversations",
+        series=("Begun",),
+        ends=lambda sums: (sums.conversations,),
+        weight=lambda sums: sums.conversations,
+        tick=short,
+        headline=lambda sums: f"{sums.conversations:,}",
+        detail=lambda sums: _some(sums.answers, "answer"),
+        nothing="None was begun.",
+    ),
+    Measure(
+        key="tokens",
+        title="Tokens",
+        series=("Input", "Output"),
+        ends=lambda sums: (sums.input_tokens, _tokens(sums)),
+        weight=_tokens,
+        tick=short,
+        headline=lambda sums: f"{_tokens(sums):,}",
+        detail=lambda sums: f"{sums.input_tokens:,} in, {sums.output_tokens:,} out",
+        nothing="None were used.",
+    ),
+    Measure(
+        key="cost",
+        title="Cost",
+        series=("Cost",),
+        ends=lambda sums: (sums.cost_nanos,),
+        weight=lambda sums: sums.cost_nanos,
+        tick=lambda nanos: money(nanos) if nanos < 1e12 else short(nanos / 1e9),
+        headline=lambda sums: money(sums.cost_nanos),
+        detail=lambda sums: _some(sums.calls, "model call"),
+        nothing="Nothing was spent. Only models that have prices cost anything.",
+    ),
+    FIRST_TOKEN,
+    Measure(
+        key="errors",
+        title="Errors",
+        series=("Failed answers",),
+        ends=lambda sums: (sums.failed_answers,),
+        weight=lambda sums: sums.failed_answers,
+        tick=short,
+        headline=lambda sums: f"{sums.failed_answers:,}",
+        detail=_failures,
+        nothing="No answer failed.",
+    ),
+    Measure(
+        key="feedback",
+        title="Feedback",
+        series=("Good", "Bad"),
+        ends=lambda sums: (sums.good_ratings, _ratings(sums)),
+        weight=_ratings,
+        tick=short,
+        headline=lambda sums: _share(sums.good_ratings, _ratings(sums), "good"),
+        detail=lambda sums: f"{sums.good_ratings:,} good, {sums.bad_ratings:,} bad" if _ratings(sums) else "",
+        nothing="No answer was rated.",
+    ),
+)
