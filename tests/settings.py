@@ -16,6 +16,9 @@ if ON_POSTGRESQL:  # conftest.py starts the server, and fills in where it is.
 
 from chatapp.settings import *  # noqa: E402, F403
 from chatapp.settings import DATA_DIR, DATABASES, MIDDLEWARE  # noqa: E402
+from tests.support import flushing  # noqa: E402
+
+flushing.allow()
 
 if not ON_POSTGRESQL:
     # A file, not memory: the journal and the actions reach it from threads of their own.

@@ -12,7 +12,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from chatapp.accounts import grants
+from chatapp import audit
+from chatapp.accounts import grants, guests
 from chatapp.accounts.grants import Scope
 from chatapp.core import limits
 from chatapp.core.errors import Forbidden, Invalid, NotFound, TooLarge, Unauthorized
@@ -59,6 +60,7 @@ def issue(
     expires_at: datetime | None = None,
 ) -> tuple[ApiToken, str]:
     """Returns the stored token and its secret, which cannot be read again. It has all scopes by default."""
+    guests.refuse(user)
     if user.external_id:
         raise Forbidden(NOT_FOR_END_USERS)
     secret = _PREFIX + secrets.token_urlsafe(32)
@@ -101,7 +103,9 @@ def create(
             raise TooLarge(_("You can hold up to %(most)d tokens. Revoke one first.") % {"most": MOST_HELD})
         revoked = user.tokens.exclude(revoked_at=None).order_by("-revoked_at")
         ApiToken.objects.filter(pk__in=revoked.values("pk")[_REVOKED_KEPT:]).delete()
-        return issue(user, name=name, scopes=scopes, expires_at=expires_at)
+        token, secret = issue(user, name=name, scopes=scopes, expires_at=expires_at)
+        audit.record_new(user, token)
+        return token, secret
 
 
 def held_by(user: User) -> QuerySet[ApiToken]:
@@ -119,9 +123,12 @@ def find(user: User, token_id: int) -> ApiToken:
         raise NotFound(_("There is no such token, or it is already revoked.")) from None
 
 
-def revoke(token: ApiToken) -> None:
+def revoke(token: ApiToken, *, by: User | None = None) -> None:
+    """With `by`, it is recorded as that user's doing. The console records its own."""
     token.revoked_at = timezone.now()
     token.save(update_fields=["revoked_at"])
+    if by:
+        audit.record(by, "api_token.revoked", token)
 
 
 def authenticate(credentials: Credentials, *any_of: Scope) -> User:

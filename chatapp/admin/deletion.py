@@ -11,9 +11,12 @@ from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
+from chatapp.accounts import holds
 from chatapp.admin.rights import M
+from chatapp.models import Conversation, Tenant, User
 
 NAMES_SHOWN = 20
+_HOLDS = {Conversation: "tenant__legal_hold", User: "tenant__legal_hold", Tenant: "legal_hold"}
 
 
 class CountedDeletion(admin.ModelAdmin[M]):
@@ -35,7 +38,8 @@ class CountedDeletion(admin.ModelAdmin[M]):
         if total > NAMES_SHOWN:
             names.append(f"and {total - NAMES_SHOWN:,} more")
         counts = {str(self.opts.verbose_name_plural): total} | self.also_deleted(objs)
-        return names, counts, set(), list(self.obstacles(request, objs))
+        is_held = (hold := _HOLDS.get(self.model)) and objs.filter(**{hold: True}).exists()
+        return names, counts, set(), [holds.HELD] if is_held else list(self.obstacles(request, objs))
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> HttpResponse:
         """As for a selection of one. So no transaction spans all of a user's conversations."""

@@ -17,8 +17,7 @@ from chatapp.conversations.search import hits
 from chatapp.conversations.snapshots import Snapshot
 from chatapp.core.errors import Invalid, NotFound
 from chatapp.models import Message
-from chatapp.runs import actions as runs
-from chatapp.runs import approvals
+from chatapp.runs import approvals, tidying
 from chatapp.sockets.requests import Request, Subscribe
 
 route = Routes(
@@ -104,8 +103,9 @@ def delete_conversation(request: Call, conversation_id: str) -> HttpResponse:
     """Erase a conversation
 
     At once, with its runs stopped. `POST /sidebar` has a delete that can be undone.
+    Under a legal hold it is hidden, and erased when the hold ends.
     """
-    runs.delete_conversation(queries.find(request.auth, conversation_id).id)
+    tidying.erase(request.auth, conversation_id)
     return HttpResponse(status=204)
 
 

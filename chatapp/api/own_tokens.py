@@ -78,5 +78,5 @@ def revoke_token(request: Call, token_id: int) -> HttpResponse:
     Its open sockets and streams are closed.
     """
     with writing():
-        tokens.revoke(tokens.find(request.auth, token_id))
+        tokens.revoke(tokens.find(request.auth, token_id), by=request.auth)
     return HttpResponse(status=204)

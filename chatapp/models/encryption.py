@@ -1,20 +1,18 @@
-"""Secrets at rest, under a key derived from the installation's secret."""
+"""Secrets at rest. A column that holds one is named `encrypted_…`, by which rotation finds it."""
 
-import base64
-
-from cryptography.fernet import Fernet, InvalidToken
-from django.utils.crypto import salted_hmac
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
 
 from chatapp.core.errors import Unavailable
+from chatapp.models import keys
 
 
 def encrypt(secret: str) -> str:
-    return _cipher().encrypt(secret.encode()).decode() if secret else ""
+    return cipher().encrypt(secret.encode()).decode() if secret else ""
 
 
 def decrypt(stored: str) -> str:
     try:
-        return _cipher().decrypt(stored).decode() if stored else ""
+        return cipher().decrypt(stored).decode() if stored else ""
     except InvalidToken:
         raise Unavailable(
             "A stored API key cannot be read, because the server's secret key has changed. "
@@ -22,6 +20,5 @@ def decrypt(stored: str) -> str:
         ) from None
 
 
-def _cipher() -> Fernet:
-    key = salted_hmac("chatapp.models.encryption", "", algorithm="sha256").digest()
-    return Fernet(base64.urlsafe_b64encode(key))
+def cipher() -> MultiFernet:
+    return MultiFernet(map(Fernet, keys.in_order()))

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
+from chatapp import audit
 from chatapp.conversations import queries
 from chatapp.conversations.export import FORMAT, VERSION
 from chatapp.core import jsontext
@@ -34,21 +35,23 @@ class Export:
     """Nothing of the database is held between them, so each may be asked for from another thread."""
 
 
-def one(user: User, conversation_id: str | UUID, format: str) -> Export:
+def one(user: User, conversation_id: str | UUID, format: str, *, by_command: bool = False) -> Export:
     conversation = queries.find(user, conversation_id)
+    if format not in ("markdown", "json", "zip"):
+        raise Invalid(_("format: use markdown, json or zip."))
+    audit.record(None if by_command else user, "conversation.exported", conversation, format=format)
     name = slugify(conversation.title, allow_unicode=True)[:60] or "conversation"
     if format == "markdown":
         text = markdown.document(reader.branch(conversation.id))
         return Export(f"{name}.md", "text/markdown; charset=utf-8", iter([text.encode()]))
-    if format not in ("json", "zip"):
-        raise Invalid(_("format: use markdown, json or zip."))
     return _whole_trees(user, [conversation.id], name, format)
 
 
-def everything(user: User, format: str) -> Export:
+def everything(user: User, format: str, *, by_command: bool = False) -> Export:
     if format not in ("json", "zip"):
         raise Invalid(_("format: use json or zip. Only one conversation can be exported as Markdown."))
     ids = Conversation.objects.visible_to(user).order_by("created_at", "id").values_list("pk", flat=True)
+    audit.record(None if by_command else user, "conversations.exported", user, format=format, count=len(ids))
     return _whole_trees(user, list(ids), f"chatapp-{timezone.now():%Y-%m-%d}", format)
 
 

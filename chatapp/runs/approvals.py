@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
+from chatapp import audit
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import queries
 from chatapp.core import limits
@@ -18,6 +19,7 @@ from chatapp.events.types import ApprovalResolved
 from chatapp.models import Approval, Conversation, User
 from chatapp.models.transactions import writing
 from chatapp.runs import dispatch
+from chatapp.runs.screening import Screen
 
 EXPIRED = Decision(False, "The request for approval expired.")
 _NO_SUCH_APPROVAL = "There is no such approval."
@@ -38,7 +40,10 @@ def decide(
         raise TooLarge(f"reason: holds up to {limits.REASON_CHARS:,} characters.")
     if always and not approved:
         raise Invalid("always: only an approval can be for always.")
-    asked = Approval.objects.filter(pk=queries.parse_id(call_id, _NO_SUCH_APPROVAL), for_client=False)
+    key = queries.parse_id(call_id, _NO_SUCH_APPROVAL)
+    asked = Approval.objects.filter(pk=key, for_client=False)
+    screen = Screen.for_call(user, key) if reason else Screen(None)
+    reason = screen.text("message", reason)
     with writing():
         visible = Conversation.objects.visible_to(user).select_for_update()
         if (conversation := visible.filter(pk__in=asked.values("conversation")).first()) is None:
@@ -48,6 +53,8 @@ def decide(
         if approval.approved is not None:
             return approval.approved
         resolve(conversation, approval, Decision(approved, clean(reason.strip())))
+        screen.record(conversation)
+        _record(user, "approved" if approved else "denied", conversation, approval)
         if always:
             trusted = [*conversation.always_approved, approval.call.tool_name]
             change_settings(conversation.id, conversations.Changes(always_approved=trusted))
@@ -57,13 +64,18 @@ def decide(
 def change_settings(conversation_id: UUID, changes: conversations.Changes) -> None:
     """`conversations.update`, after which the active run follows the new `always_approved`."""
     with writing():
-        conversations.update(conversation_id, changes)
         if changes.always_approved is None:
+            conversations.update(conversation_id, changes)
             return
+        before = log.lock(conversation_id).always_approved
+        conversations.update(conversation_id, changes)
         _expire_in(conversation := log.lock(conversation_id))
+        if trusted := [tool for tool in conversation.always_approved if tool not in before]:
+            audit.record(conversation.user, "tools.always_approved", conversation, tools=trusted)
         for approval in open_in(conversation):
             if approval.call.tool_name in conversation.always_approved:
                 resolve(conversation, approval, Decision(True))
+                _record(conversation.user, "approved", conversation, approval)
         dispatch.notify(conversation_id)
 
 
@@ -111,3 +123,9 @@ def _expire_in(conversation: Conversation) -> None:
     for approval in open_in(conversation):
         if approval.expires_at <= timezone.now():
             resolve(conversation, approval, EXPIRED)
+            _record(None, "expired", conversation, approval)
+
+
+def _record(user: User | None, outcome: str, conversation: Conversation, approval: Approval) -> None:
+    call = approval.call
+    audit.record(user, f"tool_call.{outcome}", conversation, tool=call.tool_name, call_id=call.id)

@@ -3,22 +3,34 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from chatapp.accounts import users
+from chatapp import audit
+from chatapp.accounts import holds, traces, users
 from chatapp.core.errors import Forbidden, NotFound
 from chatapp.knowledge import collections
+from chatapp.knowledge.ingest import leftovers
 from chatapp.models import Collection, Conversation, Import, Run, User
+from chatapp.models.listing import ListChange
 from chatapp.models.transactions import writing
 from chatapp.runs import actions
 
+_CLEARINGS_AT_ONCE = 50
 
-def delete_users(user_ids: Sequence[int]) -> None:
-    """In many short transactions, so that other people's answers go on meanwhile."""
+
+def delete_users(user_ids: Sequence[int], *, by: User | None = None) -> None:
+    """In many short transactions, so that other people's answers go on meanwhile.
+
+    With `by`, it is recorded as that user's doing. The console records its own.
+    """
     leaving = User.objects.filter(pk__in=user_ids)
     with writing():
         if users.are_the_last_superusers(user_ids, lock=True):
             raise Forbidden(users.LAST_SUPERUSER)
+        holds.check(*set(leaving.values_list("tenant", flat=True)))
+        if by:
+            audit.record_each(by, "user.deleted", leaving)
         leaving.update(is_active=False)  # So that they start nothing new meanwhile.
         Import.objects.filter(user__in=user_ids).delete()  # One under way would go on adding conversations.
+    traces.remove(user_ids)
     busy = Run.objects.unfinished().filter(user__in=user_ids).values_list("conversation", flat=True)
     for conversation_ids in (
         busy,
@@ -31,3 +43,7 @@ def delete_users(user_ids: Sequence[int]) -> None:
         collections.delete(collection)
     with writing():
         leaving.delete()
+        ListChange.objects.filter(user_id__in=user_ids).delete()
+    for _ in range(_CLEARINGS_AT_ONCE):  # The worker clears away the rest of a large collection.
+        if not leftovers.clear_some():
+            break

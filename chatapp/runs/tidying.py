@@ -10,13 +10,14 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from chatapp.accounts import holds
 from chatapp.conversations import actions as conversations
-from chatapp.conversations import folders, queries
+from chatapp.conversations import folders, locks, queries
 from chatapp.core.errors import Invalid, NotFound, TooLarge
 from chatapp.events import lists
 from chatapp.events.hub import hub
 from chatapp.events.replay import NO_SUCH_CONVERSATION
-from chatapp.models import Conversation, User
+from chatapp.models import Conversation, Tenant, User
 from chatapp.models.transactions import writing
 from chatapp.runs import actions
 
@@ -51,6 +52,7 @@ def apply(user: User, action: Action, ids: Sequence[str | UUID], folder_id: str 
                     changes = conversations.Changes(archived=action == "archive")
                     conversations.save(each, conversations.apply(each, changes))
             case "delete":
+                locks.check(*found)
                 for each in found:
                     if each.running:
                         actions.stop_all(each.id)
@@ -68,9 +70,20 @@ def mark_seen(user: User, conversation_id: str) -> None:
         apply(user, "read", [conversation_id])
 
 
+def erase(user: User, conversation_id: str | UUID) -> None:
+    """At once and for good. Under a legal hold it is only hidden, until the hold ends."""
+    with writing():
+        locks.check(found := queries.find(user, conversation_id, lock=True))
+        if holds.applies_to(user.tenant_id):
+            apply(user, "delete", [found.id])
+        else:
+            actions.delete_conversation(found.id)
+
+
 def purge() -> None:
     """Erase what can no longer be restored, in one short transaction each."""
-    due = Conversation.with_deleted.filter(deleted_at__lte=timezone.now() - UNDO)
+    held = Tenant.objects.filter(legal_hold=True)
+    due = Conversation.with_deleted.filter(deleted_at__lte=timezone.now() - UNDO).exclude(tenant__in=held)
     for conversation_id in list(due.values_list("pk", flat=True)):
         with writing():
             if conversation := due.select_for_update().filter(pk=conversation_id).first():

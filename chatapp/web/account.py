@@ -64,7 +64,7 @@ def own_tokens(request: Visit) -> HttpResponse:
 @signed_in
 def revoke(request: Visit, token_id: int) -> HttpResponse:
     with writing():
-        tokens.revoke(token := tokens.find(request.user, token_id))
+        tokens.revoke(token := tokens.find(request.user, token_id), by=request.user)
     messages.success(request, _("“%(name)s” is revoked.") % {"name": token})
     return redirect("account_tokens")
 
@@ -88,7 +88,7 @@ def delete(request: Visit) -> HttpResponse:
     if request.method == "POST":
         try:
             passwords.confirm(request, user, request.POST.get("password", ""))
-            leaving.delete_users([user.pk])
+            leaving.delete_users([user.pk], by=user)
         except (Forbidden, RateLimited) as error:
             refusal, status = error.message, error.http_status
         else:

@@ -1,6 +1,7 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from chatapp import audit
 from chatapp.accounts import grants, tokens, users
 from chatapp.management import base
 
@@ -23,10 +24,11 @@ class Command(base.Command):
     def handle(
         self, *, name: str, service: bool, scope: list[str] | None, expires: str | None, **options: Any
     ) -> None:
-        _, secret = tokens.issue(
+        token, secret = tokens.issue(
             users.find(name),
             is_service=service,
             scopes=None if scope is None else [each.strip() for each in ",".join(scope).split(",")],
             expires_at=None if expires is None else grants.parse_expiry(expires),
         )
+        audit.record_new(None, token)
         self.stdout.write(secret)

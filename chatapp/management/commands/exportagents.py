@@ -5,7 +5,8 @@ import sys
 from argparse import ArgumentParser
 from typing import Any
 
-from chatapp.agents import export
+from chatapp import audit
+from chatapp.agents import defaults, export
 from chatapp.management import base
 from chatapp.models import Tenant
 
@@ -20,4 +21,7 @@ class Command(base.Command):
     def handle(self, *args: Any, **options: Any) -> None:
         if isinstance(sys.stdout, io.TextIOWrapper):  # The locale's encoding may lack some characters.
             sys.stdout.reconfigure(encoding="utf-8")
-        self.stdout.write(export.named(options["tenant"], options["names"]), ending="")
+        text = export.named(options["tenant"], options["names"])
+        tenant = defaults.existing_tenant(options["tenant"])
+        audit.record(None, "agents.exported", tenant, agents=options["names"] or "all")
+        self.stdout.write(text, ending="")

@@ -28,8 +28,9 @@ class Command(base.Command):
         if format == "zip" and sys.stdout.isatty():
             raise CommandError("A ZIP is not for a terminal. Add: > chats.zip")
         owner = users.find(user)
-        export = (
-            exports.one(owner, conversation, format) if conversation else exports.everything(owner, format)
-        )
+        if conversation:
+            export = exports.one(owner, conversation, format, by_command=True)
+        else:
+            export = exports.everything(owner, format, by_command=True)
         sys.stdout.buffer.writelines(export.blocks)
         sys.stdout.buffer.flush()

@@ -4,9 +4,11 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from chatapp import audit
 from chatapp.agents import loading, readiness
+from chatapp.audit import changes
 from chatapp.management import base
-from chatapp.models import Tenant
+from chatapp.models import Agent, Tenant
 
 
 class Command(base.Command):
@@ -17,7 +19,16 @@ class Command(base.Command):
         parser.add_argument("--tenant", default=Tenant.DEFAULT, metavar="SLUG", help="created if it is new")
 
     def handle(self, *args: Any, **options: Any) -> None:
+        present = Agent.objects.filter(tenant__slug=options["tenant"])
+        before = {agent.pk: changes.state_of(agent) for agent in present}
         loaded = loading.load(options["files"], options["tenant"])
+        for each in loaded:
+            for model in each.added_models:
+                audit.record_new(None, model)
+            if each.agent.pk in before:
+                audit.record_change(None, each.agent, before[each.agent.pk])
+            else:
+                audit.record_new(None, each.agent)
         for each in loaded:
             notes = "".join(
                 f' (added the model "{model.name}" to the endpoint "{model.provider}")'

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from chatapp import service
 from chatapp.accounts import users
 from chatapp.agents import chat_models, defaults
-from chatapp.management import base
+from chatapp.management import base, key_users
 from chatapp.models import Tenant, User
 from chatapp.runs import leases
 from chatapp.server import addresses, memory
@@ -34,6 +34,7 @@ class Command(base.Command):
         alone = connection.vendor == "sqlite"
         if alone:
             self._lock_folder()
+        self._keys_known = key_users.enter()
         self._listener = addresses.listen(options["host"], options["port"])
         super().prepare(**options)
         registry.available()  # A broken tool module is better found now than in someone's answer.

@@ -1,2 +1,7 @@
+from chatapp import audit
+from chatapp.models import Agent, AuditEntry, User
+
+
 def rows(known):
-    return []
+    audit.record(known[User], "agent.changed", known[Agent])
+    return [AuditEntry.objects.latest("pk")]
