@@ -8,6 +8,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 from django.utils.translation import gettext_lazy
 
+from chatapp.accounts import tester
 from chatapp.core.errors import Invalid, NotFound
 from chatapp.models import Tenant, User
 from chatapp.models.transactions import writing
@@ -22,14 +23,21 @@ _SALT = "chatapp.accounts.welcome"
 
 
 def add(
-    name: str, tenant: Tenant, *, password: str | None = None, staff: bool = False, superuser: bool = False
+    name: str,
+    tenant: Tenant,
+    *,
+    password: str | None = None,
+    staff: bool = False,
+    superuser: bool = False,
+    role: str | None = None,
 ) -> User:
-    """A user with no password cannot sign in, but can hold tokens."""
+    """A user with no password cannot sign in, but can hold tokens. `staff` alone makes an administrator."""
     check_name(name)
     user = User(
         username=User.normalize_username(name),
         tenant=tenant,
-        is_staff=staff or superuser,
+        is_staff=staff or superuser or bool(role),
+        role=role or User.Role.ADMINISTRATOR,
         is_superuser=superuser,
     )
     user.set_password(password or None)
@@ -57,7 +65,7 @@ def find(name: str) -> User:
 
 def welcome_key() -> str | None:
     """The key that creates the first superuser, for as long as there is no user."""
-    return None if User.objects.exists() else signing.TimestampSigner(salt=_SALT, sep=".").sign("first")
+    return None if _anyone() else signing.TimestampSigner(salt=_SALT, sep=".").sign("first")
 
 
 def welcome(key: str) -> User:
@@ -65,11 +73,15 @@ def welcome(key: str) -> User:
     try:
         signing.TimestampSigner(salt=_SALT, sep=".").unsign(key, max_age=WELCOME_VALID_FOR)
         with writing():
-            if User.objects.exists():
+            if _anyone():
                 raise used
             return add(FIRST_NAME, Tenant.objects.get_or_create(slug=Tenant.DEFAULT)[0], superuser=True)
     except (signing.BadSignature, IntegrityError, Invalid):
         raise used from None
+
+
+def _anyone() -> bool:
+    return User.objects.exclude(external_id=tester.EXTERNAL_ID).exists()
 
 
 def are_the_last_superusers(user_ids: Iterable[int], *, lock: bool) -> bool:

@@ -9,32 +9,32 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.html import format_html
-from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget
 
-from chatapp.admin.base import ConsoleAdmin, ConsoleForm, SeveralRows
+from chatapp.admin.access_fields import check_restriction, offer, ticks
+from chatapp.admin.base import ConsoleAdmin, ConsoleForm
 from chatapp.admin.rights import viewer
+from chatapp.agents import versions
 from chatapp.core.errors import ChatError
 from chatapp.core.text import shorten
 from chatapp.knowledge import collections, embedding
 from chatapp.models import Agent, Collection, Document, Group
 
 
-def _choices(label: str, help_text: str) -> SeveralRows:
-    widget = UnfoldAdminCheckboxSelectMultipleWidget
-    return SeveralRows(None, label=label, help_text=help_text, required=False, widget=widget)
-
-
 class CollectionForm(ConsoleForm[Collection]):
-    groups = _choices("Groups", "Create them under Groups.")
-    agents = _choices("Agents", "They answer from it, but only to those who may read it.")
+    groups = ticks("Groups", "Create them under Groups.")
+    agents = ticks("Agents", "They answer from it, but only to those who may read it.")
 
     class Meta:
-        help_texts = {"description": "Tells people and agents what it holds."}
+        help_texts = {
+            "description": "Tells people and agents what it holds.",
+            "restricted": "Only administrators and the groups below may read it.",
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         if self.instance._state.adding:  # The base class cannot tell: its ID is there from the start.
             self.instance.tenant_id = self.initial["tenant"] = viewer(self.request).tenant_id
+            self.initial["agents"] = []
         else:
             self.initial["agents"] = list(self.instance.agents.all())
         self._offer_those_of(self.instance.tenant_id)
@@ -42,9 +42,7 @@ class CollectionForm(ConsoleForm[Collection]):
     def _offer_those_of(self, tenant_id: int) -> None:
         self._tenant_id = tenant_id
         for name, model in (("groups", Group), ("agents", Agent)):
-            field: Any = self.fields[name]
-            field.queryset = model.objects.filter(tenant=tenant_id)
-            field.error_messages["invalid_choice"] = f"Choose among this tenant's {name}."
+            offer(self.fields[name], model.objects.filter(tenant=tenant_id))
 
     def clean_tenant(self) -> Any:
         self._offer_those_of(self.cleaned_data["tenant"].pk)
@@ -64,8 +62,7 @@ class CollectionForm(ConsoleForm[Collection]):
 
     def clean(self) -> None:
         super().clean()
-        if self.cleaned_data.get("groups") and not self.cleaned_data.get("restricted"):
-            self.add_error("restricted", "Switch this on, or everyone may read it whatever the groups.")
+        check_restriction(self)
 
 
 class CollectionAdmin(ConsoleAdmin[Collection]):
@@ -78,7 +75,7 @@ class CollectionAdmin(ConsoleAdmin[Collection]):
     change_form_outer_before_template = "admin/chatapp/collection/notes.html"
     fieldsets = [
         (None, {"fields": ["tenant", "name", "description"]}),
-        ("Who reads it", {"fields": ["restricted", "groups", "agents"]}),
+        ("Who reads it", {"fields": ["restricted", "groups", "public", "agents"]}),
     ]
 
     @admin.display(description="documents")
@@ -88,8 +85,10 @@ class CollectionAdmin(ConsoleAdmin[Collection]):
 
     @admin.display(description="open to")
     def readers(self, collection: Collection) -> str:
-        names = ["Staff", *(group.name for group in collection.groups.all())]
-        return shorten(", ".join(names), 100) if collection.restricted else "Everyone"
+        names = ["Administrators", *(group.name for group in collection.groups.all())]
+        if collection.restricted:
+            return shorten(", ".join(names), 100)
+        return "Everyone, guests too" if collection.public else "Everyone"
 
     @admin.display(description="agents")
     def read_by(self, collection: Collection) -> str:
@@ -119,8 +118,10 @@ class CollectionAdmin(ConsoleAdmin[Collection]):
 
     def save_model(self, request: HttpRequest, obj: Collection, form: Any, change: bool) -> None:
         # Not `version`, which a worker may have raised since this row was read.
-        obj.save(update_fields=["name", "description", "restricted"] if change else None)
+        obj.save(update_fields=["name", "description", "restricted", "public"] if change else None)
         obj.agents.set(form.cleaned_data["agents"])
+        affected = {*form.initial["agents"], *form.cleaned_data["agents"]}
+        versions.record(affected, "Its collections were changed", viewer(request))
 
     def response_post_save_add(self, request: HttpRequest, obj: Collection) -> Any:
         return redirect(reverse("admin:chatapp_document_add", query={"collection": obj.pk}))

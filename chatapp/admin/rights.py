@@ -57,6 +57,14 @@ class TenantRights(admin.ModelAdmin[M]):
     def has_delete_permission(self, request: HttpRequest, obj: M | None = None) -> bool:
         return self.manages(request)
 
+    def get_actions(self, request: HttpRequest) -> dict[str, Any]:
+        """Django would give one that names no permission to whoever may see the list."""
+        return {
+            name: action
+            for name, action in super().get_actions(request).items()
+            if action and (hasattr(action[0], "allowed_permissions") or self.manages(request))
+        }
+
     def get_list_display(self, request: HttpRequest) -> Any:
         return self.allowed(request, super().get_list_display(request))
 

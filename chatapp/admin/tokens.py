@@ -34,6 +34,8 @@ class NewTokenForm(ConsoleForm[ApiToken]):
         user: User = self.cleaned_data["user"]
         if user.external_id:
             raise forms.ValidationError(tokens.NOT_FOR_END_USERS)
+        if user.is_guest:
+            raise forms.ValidationError("A guest cannot hold a token.")
         return user
 
     def clean_expires_at(self) -> datetime | None:
@@ -119,7 +121,7 @@ class ApiTokenAdmin(ConsoleAdmin[ApiToken]):
             request, "admin/chatapp/apitoken/issued.html", self.admin_site.each_context(request) | context
         )
 
-    @admin.action(description="Revoke selected API tokens")
+    @admin.action(description="Revoke selected API tokens", permissions=["change"])
     def revoke(self, request: HttpRequest, queryset: QuerySet[ApiToken]) -> None:
         usable = list(queryset.filter(revoked_at=None))
         with writing():

@@ -8,17 +8,31 @@ from django.contrib import admin
 from django.contrib.auth import password_validation, update_session_auth_hash
 from django.contrib.auth.forms import UsernameField
 from django.core.exceptions import PermissionDenied
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest
-from unfold.widgets import UnfoldAdminPasswordWidget
+from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminRadioSelectWidget
 
-from chatapp.accounts import users
+from chatapp.accounts import tester, users
 from chatapp.admin import conversations
+from chatapp.admin.access_fields import offer, ticks
 from chatapp.admin.base import ConsoleAdmin, ConsoleForm
 from chatapp.admin.rights import viewer
 from chatapp.core.errors import Forbidden, Invalid
-from chatapp.models import ApiToken, Conversation, User
+from chatapp.models import ApiToken, Conversation, Group, User
 from chatapp.runs import leaving
+
+SUPERUSER = "superuser"
+ROLES: dict[str, tuple[str, str]] = {
+    "": ("User", "chats, and has no console"),
+    User.Role.ANALYST: ("Analyst", "sees the tenant's figures, but no text"),
+    User.Role.SUPPORT: ("Support", "reads and manages the tenant's conversations"),
+    User.Role.ADMINISTRATOR: ("Administrator", "manages all of the tenant"),
+    SUPERUSER: ("Superuser", "manages every tenant, and may allow private addresses"),
+}
+
+
+def role_of(user: User) -> str:
+    return SUPERUSER if user.is_superuser else user.role if user.is_staff else ""
 
 
 def _password_field(label: str, help_text: str = "") -> forms.CharField:
@@ -36,26 +50,48 @@ def _password_field(label: str, help_text: str = "") -> forms.CharField:
 class UserForm(ConsoleForm[User]):
     password1 = _password_field("Password", "At least 8 characters, and not a common one.")
     password2 = _password_field("Password again")
+    role = forms.ChoiceField(required=False, widget=UnfoldAdminRadioSelectWidget)
+    member_of = ticks(
+        "Groups", "They open restricted agents, models and collections. Create them under Groups."
+    )
 
     class Meta:
         field_classes = {"username": UsernameField}
-        labels = {"username": "Name", "is_staff": "Administrator", "is_superuser": "Superuser"}
+        labels = {"username": "Name"}
         help_texts = {
             "username": "To sign in with. Letters, digits and @ . + - _",
             "is_active": "Switch off to end their sign-in and their tokens, but keep their conversations.",
-            "is_staff": "Manages their own tenant in this console.",
-            "is_superuser": "Manages every tenant, and may allow private addresses.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if self.instance.pk:
+        user, editor = self.instance, viewer(self.request)
+        if user.pk:
             self.fields["password1"].label = "New password"
             self.fields["password1"].help_text = "Leave empty to keep the present one."
+            self.initial["member_of"] = list(user.member_of.all())
         else:
             self.fields["password1"].required = self.fields["password2"].required = True
-        if self.instance.external_id:
-            del self.fields["password1"], self.fields["password2"]
+        offer(self.fields["member_of"], Group.objects.filter(tenant=user.tenant_id))
+        choice: Any = self.fields["role"]
+        choice.choices = [
+            (role, f"{name}: {meaning}")
+            for role, (name, meaning) in ROLES.items()
+            if role != SUPERUSER or editor.is_superuser
+        ]
+        self.initial["role"] = role_of(user)
+        if user == editor and not editor.is_superuser:  # So a tenant does not lock itself out.
+            choice.disabled = self.fields["is_active"].disabled = True
+            choice.help_text = "Only another administrator can change your role."
+        if user.external_id or user.is_guest:
+            del self.fields["password1"], self.fields["password2"], self.fields["role"]
+        if user.is_guest:
+            del self.fields["member_of"]
+            self.fields["is_active"].disabled = not (user.is_active or user.tenant.allows_guests)
+
+    def clean_tenant(self) -> Any:
+        offer(self.fields["member_of"], Group.objects.filter(tenant=self.cleaned_data["tenant"]))
+        return self.cleaned_data["tenant"]
 
     def clean_username(self) -> str:
         name: str = self.cleaned_data["username"]
@@ -76,49 +112,83 @@ class UserForm(ConsoleForm[User]):
         data = self.cleaned_data
         if {"password1", "password2"} <= data.keys() and data["password1"] != data["password2"]:
             self.add_error("password2", "The two passwords differ.")
-        if data.get("is_superuser"):
-            data["is_staff"] = True
         if self.instance.is_superuser and users.are_the_last_superusers([self.instance.pk], lock=True):
-            for field in ("is_superuser", "is_active"):
-                if not data.get(field):
-                    self.add_error(field, users.LAST_SUPERUSER)
+            if data.get("role") != SUPERUSER:
+                self.add_error("role", users.LAST_SUPERUSER)
+            if not data.get("is_active"):
+                self.add_error("is_active", users.LAST_SUPERUSER)
+        if (role := data.get("role")) is not None:
+            self.instance.is_staff, self.instance.is_superuser = bool(role), role == SUPERUSER
+            data["role"] = role if role in User.Role.values else User.Role.ADMINISTRATOR
 
     def save(self, commit: bool = True) -> User:
         if password := self.cleaned_data.get("password1"):
             self.instance.set_password(password)
         return super().save(commit)
 
+    @property
+    def changed_columns(self) -> list[str]:
+        columns = {"role": ["role", "is_staff", "is_superuser"], "password1": ["password"]}
+        changed = [name for name in self.changed_data if name not in ("password2", "member_of")]
+        return [column for name in changed for column in columns.get(name, [name])]
+
+
+class RoleFilter(admin.SimpleListFilter):
+    title = parameter_name = "role"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        roles = [(role or "user", name) for role, (name, _) in ROLES.items()]
+        offered = [each for each in roles if each[0] != SUPERUSER or viewer(request).is_superuser]
+        return [*offered, ("guest", "Guest"), ("external", "End user of a service")]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> QuerySet[User]:
+        if not (chosen := self.value()):
+            return queryset
+        others = {
+            "user": Q(is_staff=False, is_guest=False, external_id=""),
+            "guest": Q(is_guest=True),
+            "external": ~Q(external_id=""),
+            SUPERUSER: Q(is_superuser=True),
+        }
+        return queryset.filter(others.get(chosen, Q(is_staff=True, is_superuser=False, role=chosen)))
+
 
 class UserAdmin(ConsoleAdmin[User]):
     form = UserForm
     superuser_path = "is_superuser"
-    superuser_only = ["tenant", "is_superuser"]
-    readonly_fields = ["external_id", "last_login"]
-    list_display = ["name", "tenant", "role", "is_active", "last_login"]
+    readonly_fields = ["external_id", "last_login", "date_joined"]
+    list_display = ["name", "tenant", "standing", "is_active", "last_login"]
     list_select_related = ["tenant"]
-    list_filter = ["is_active", "is_staff", "is_superuser", "tenant"]
+    list_filter = [RoleFilter, "is_active", "tenant"]
     search_fields = ["username", "external_id", "email"]
     fieldsets = [
         (None, {"fields": ["tenant", "username", "email", "password1", "password2"]}),
-        ("Rights", {"fields": ["is_active", "is_staff", "is_superuser"]}),
+        ("Rights", {"fields": ["is_active", "role", "member_of"]}),
     ]
 
     @admin.display(ordering="username")
     def name(self, user: User) -> str:
         return str(user)
 
-    def role(self, user: User) -> str:
+    @admin.display(description="role")
+    def standing(self, user: User) -> str:
         if user.external_id:
-            return "End user of a service"
-        return "Superuser" if user.is_superuser else "Administrator" if user.is_staff else "User"
+            return "Runs the evaluations" if tester.is_tester(user) else "End user of a service"
+        return "Guest" if user.is_guest else ROLES[role_of(user)][0]
 
     def get_fieldsets(self, request: HttpRequest, obj: User | None = None) -> Any:
-        if obj and obj.external_id:  # Any service token of the tenant acts as them, so they get no rights.
-            return [(None, {"fields": self.allowed(request, ["tenant", "external_id", "is_active"])})]
+        if obj and obj.is_guest:
+            return [("Guest", {"fields": self.allowed(request, ["tenant", "date_joined", "is_active"])})]
+        if obj and obj.external_id:  # Any service token of the tenant acts as them, so they get no role.
+            fields = ["tenant", "external_id", "is_active", "member_of"]
+            return [(None, {"fields": self.allowed(request, fields)})]
         return super().get_fieldsets(request, obj)
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        obj.save()
+        # The rest would undo a change of rights that was made while a password was being hashed.
+        obj.save(update_fields=form.changed_columns if change else None)
+        if "member_of" in form.changed_data:
+            obj.member_of.set(form.cleaned_data["member_of"])
         if obj == request.user and "password1" in form.changed_data:
             update_session_auth_hash(request, obj)
 

@@ -46,14 +46,18 @@ def find(tenant_id: int, name: str) -> ChatModel:
     found = ChatModel.objects.offered_to(tenant_id).filter(name=name).select_related("provider")
     if model := min(found, key=_precedence, default=None):
         return model
-    raise NotFound(f"There is no model named {shorten(name, 80)!r}.")
+    raise unknown(name)
 
 
-def choices(tenant_id: int) -> list[str]:
-    """The names that a user may pick."""
+def unknown(name: str) -> NotFound:
+    return NotFound(f"There is no model named {shorten(name, 80)!r}.")
+
+
+def selectable(tenant_id: int) -> list[ChatModel]:
+    """By name, and for each name the one that `find` gives."""
     offered = ChatModel.objects.offered_to(tenant_id).select_related("provider")
     by_name = {model.name: model for model in sorted(offered, key=_precedence, reverse=True)}
-    return sorted(name for name, model in by_name.items() if model.selectable)
+    return [model for _, model in sorted(by_name.items()) if model.selectable]
 
 
 def check_choice(model: ChatModel | None) -> None:

@@ -105,7 +105,7 @@ def list_models(request: Call, cursor: str | None = None, limit: Limit = paging.
     """List models"""
     tenant_id = request.auth.tenant_id
     default = chat_models.default(tenant_id)
-    page = paging.by_name(chat_models.choices(tenant_id), str, cursor, limit)
+    page = paging.by_name(agents.model_choices(request.auth), str, cursor, limit)
     return success(
         Page([_model(chat_models.find(tenant_id, name), default) for name in page.items], page.next)
     )
@@ -144,7 +144,7 @@ def list_choices(request: Call) -> HttpResponse:
     The names of agents and models in one response.
     """
     offered = [AgentChoice(a.name, a.description, a.user_instructions) for a in agents.choices(request.auth)]
-    return success(Choices(offered, chat_models.choices(request.auth.tenant_id)))
+    return success(Choices(offered, agents.model_choices(request.auth)))
 
 
 def _default_first(agent: Agent) -> str:

@@ -24,7 +24,7 @@ from chatapp.models.transactions import writing
 from chatapp.sockets.requests import Request
 
 route = Routes(
-    "Collections", "A collection of documents is a user's own, or shared and then changed by staff."
+    "Collections", "A collection of documents is a user's own, or shared and then changed by administrators."
 )
 
 
@@ -37,7 +37,7 @@ class CollectionChanges(Request):
 
 class NewCollection(CollectionChanges):
     name: str
-    shared: Annotated[bool, Field(description="For the whole tenant. Only staff may.")] = False
+    shared: Annotated[bool, Field(description="For the whole tenant. Only administrators may.")] = False
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class CollectionRecord:
     shared: bool
     restricted: bool
     groups: list[str] | None
-    """Told only to staff."""
+    """Told only to administrators."""
     may_manage: bool
     agents: list[str]
     """Those that read it for the caller."""
@@ -91,8 +91,8 @@ def list_collections(request: Call, cursor: str | None = None, limit: Limit = pa
 def create_collection(request: Call, body: NewCollection) -> HttpResponse:
     """Create a collection"""
     user = request.auth
-    if body.shared and not user.is_staff:
-        raise Forbidden("Only staff may create a shared collection.")
+    if body.shared and not user.has_role(User.Role.ADMINISTRATOR):
+        raise Forbidden("Only administrators may create a shared collection.")
     with writing():
         collection = collections.create(user.tenant_id, body.name, owner=None if body.shared else user)
         collections.update(collection, **body.model_dump(exclude={"name", "shared"}))
@@ -149,7 +149,9 @@ def _records(user: User, shown: Sequence[Collection]) -> list[CollectionRecord]:
             description=each.description,
             shared=each.owner_id is None,
             restricted=each.restricted,
-            groups=[group.name for group in each.groups.all()] if user.is_staff else None,
+            groups=[group.name for group in each.groups.all()]
+            if user.has_role(User.Role.ADMINISTRATOR)
+            else None,
             may_manage=collections.may_manage(user, each),
             agents=readers.of(each),
             documents=counts[each.pk],

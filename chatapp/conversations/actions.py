@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 from uuid import UUID
 
+from chatapp.accounts import tester
 from chatapp.agents import chat_models
 from chatapp.agents import queries as agents
 from chatapp.conversations import queries, sessions
 from chatapp.core import limits
-from chatapp.core.errors import Invalid, TooLarge
+from chatapp.core.errors import Invalid, NotFound, TooLarge
 from chatapp.core.text import clean
 from chatapp.events import lists, log
 from chatapp.events.types import HistoryCleared
-from chatapp.models import Conversation, Run, User
+from chatapp.models import Agent, ChatModel, Conversation, Run, User
 from chatapp.models.transactions import writing
 
 # A message that waits keeps what it was sent with, whatever later messages name.
@@ -74,11 +75,11 @@ def apply(conversation: Conversation, changes: Changes) -> list[str]:
         values["title_is_provisional"] = changes.title_is_provisional
     if changes.instructions is not None:
         values["instructions"] = _bounded("instructions", changes.instructions, limits.INSTRUCTIONS_CHARS)
-    if changes.agent is not None:
+    # Naming what it has changes nothing. If that has been withdrawn, the run is refused in plainer words.
+    if changes.agent is not None and not _is_named(conversation.agent, changes.agent):
         values["agent"] = agents.find(conversation.user, clean(changes.agent))
     if changes.model is not None:
-        name = clean(changes.model)
-        values["model"] = chat_models.find(conversation.tenant_id, name) if name else None
+        values["model"] = _model(conversation, clean(changes.model))
     if changes.archived is not None:
         values["archived"] = changes.archived
     if (tools := changes.always_approved) is not None:
@@ -88,7 +89,7 @@ def apply(conversation: Conversation, changes: Changes) -> list[str]:
     changed = [field for field, value in values.items() if getattr(conversation, field) != value]
     for field in changed:
         setattr(conversation, field, values[field])
-    if "agent" in changed:
+    if "agent" in changed and not tester.is_tester(conversation.user):
         agents.check_choice(conversation.agent)
     if "model" in changed:
         chat_models.check_choice(conversation.model)
@@ -103,6 +104,19 @@ def save(conversation: Conversation, changed: list[str]) -> None:
     if changed:
         conversation.save(update_fields=changed)
         log.record(conversation, queries.settings_of(conversation))
+
+
+def _model(conversation: Conversation, name: str) -> ChatModel | None:
+    try:
+        return agents.find_model(conversation.user, name) if name else None
+    except NotFound:
+        if _is_named(conversation.model, name):
+            return conversation.model
+        raise
+
+
+def _is_named(row: Agent | ChatModel | None, name: str) -> bool:
+    return row is not None and row.name == name
 
 
 def _bounded(field: str, text: str, limit: int) -> str:

@@ -9,6 +9,7 @@ from django.core.exceptions import ValidationError
 from django.db import IntegrityError
 from django.db.models import Count, QuerySet
 
+from chatapp.accounts import guests
 from chatapp.core.errors import Forbidden, Invalid, NotFound, TooLarge
 from chatapp.core.text import clean, shorten
 from chatapp.knowledge import documents
@@ -35,18 +36,20 @@ def find(user: User, collection_id: str | UUID) -> Collection:
 def may_manage(user: User, collection: Collection) -> bool:
     if collection.owner_id:
         return collection.owner_id == user.pk
-    return user.is_staff and collection.tenant_id == user.tenant_id
+    return user.has_role(User.Role.ADMINISTRATOR) and collection.tenant_id == user.tenant_id
 
 
 def find_to_manage(user: User, collection_id: str | UUID) -> Collection:
     collection = find(user, collection_id)
     if not may_manage(user, collection):
-        raise Forbidden("Only staff may change a shared collection.")
+        raise Forbidden("Only administrators may change a shared collection.")
     return collection
 
 
 def create(tenant_id: int, name: str, *, owner: User | None = None, description: str = "") -> Collection:
     """The tenant's, or with `owner` that user's own."""
+    if owner:
+        guests.refuse(owner)
     name, description = checked_name(name), _checked_description(description)
     with _under_a_free_name(name):
         check_room(tenant_id, owner)

@@ -6,6 +6,7 @@ from django.db.models import Q
 
 from chatapp.engine import RunContext
 from chatapp.models import Agent, Collection, User
+from chatapp.models.access import open_to
 
 
 def of(context: RunContext) -> list[Collection]:
@@ -26,7 +27,8 @@ class Readers:
     """The other way round: the names of the agents that read a collection for a user, the default first."""
 
     def __init__(self, user: User) -> None:
-        agents = sorted(Agent.objects.visible_to(user), key=lambda agent: agent.name != Agent.DEFAULT)
+        usable = Agent.objects.visible_to(user).filter(open_to(user, Agent))
+        agents = sorted(usable, key=lambda agent: agent.name != Agent.DEFAULT)
         self._agents = agents
         self._given = set(Agent.objects.visible_to(user).values_list("pk", "collections"))
         self.of_own = [agent.name for agent in agents if agent.user_collections]

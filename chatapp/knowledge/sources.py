@@ -28,7 +28,7 @@ class Opened(SourceRecord):
 def open_for(user: User, source_id: UUID, *, as_staff: bool = False) -> Opened:
     """`as_staff` adds the conversations that the user may read in the console."""
     allowed = Q(conversation__in=Conversation.objects.visible_to(user))
-    if as_staff and user.is_staff:
+    if as_staff := as_staff and user.has_role(User.Role.ADMINISTRATOR, User.Role.SUPPORT):
         allowed |= Q(conversation__tenant=user.tenant_id, conversation__user__is_superuser=False)
     with reading():
         rows = Source.objects.all() if as_staff and user.is_superuser else Source.objects.filter(allowed)
@@ -36,7 +36,7 @@ def open_for(user: User, source_id: UUID, *, as_staff: bool = False) -> Opened:
             raise NotFound(NO_SUCH_SOURCE)
         collection = Collection.objects.filter(pk=source.collection_id) if source.collection_id else None
         readable = collection is not None and collection.visible_to(user).exists()
-        if not readable and not user.is_staff and collection is not None and collection.exists():
+        if not readable and not as_staff and collection is not None and collection.exists():
             raise NotFound(NO_SUCH_SOURCE)
         exists = bool(source.document_id and Document.objects.filter(pk=source.document_id).exists())
         before, found, after = _lines_around(source).partition(source.text) if exists else ("", "", "")

@@ -22,7 +22,10 @@ class AttachmentQuerySet(models.QuerySet["Attachment"]):
 
     def visible_in_console(self, staff: User) -> Self:
         """Those of the messages that they may read there."""
-        sent = self.exclude(message=None).filter(conversation__deleted_at=None)
+        kept = Q(conversation__deleted_at=None) | Q(conversation__tenant__legal_hold=True)
+        sent = self.exclude(message=None).filter(kept)
+        if not staff.has_role(User.Role.ADMINISTRATOR, User.Role.SUPPORT):
+            return sent.none()
         if staff.is_superuser:
             return sent
         return sent.filter(conversation__tenant=staff.tenant_id, user__is_superuser=False)

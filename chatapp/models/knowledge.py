@@ -13,6 +13,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 
 from chatapp.core import limits
+from chatapp.models.access import open_to
 from chatapp.models.accounts import Group, Tenant, User
 
 
@@ -23,10 +24,7 @@ class CollectionQuerySet(models.QuerySet["Collection"]):
 
     def visible_to(self, user: User) -> Self:
         """Those that the user may read, the attachments of their conversations included."""
-        granted = Collection.groups.through.objects.filter(group__members=user).values("collection")
-        shared = Q(owner=None)
-        if not user.is_staff:
-            shared &= Q(restricted=False) | Q(pk__in=granted)
+        shared = Q(owner=None) & open_to(user, Collection)
         deleted = Collection.objects.filter(pk=OuterRef("pk"), conversation__deleted_at__isnull=False)
         return self.filter(Q(owner=user) | shared, ~Exists(deleted), tenant=user.tenant_id)
 

@@ -75,11 +75,14 @@ class Provider(models.Model):
 
 class ChatModelQuerySet(models.QuerySet["ChatModel"]):
     def offered_to(self, tenant_id: int) -> Self:
-        """The tenant's own models and the shared ones, less those that this environment switches off."""
+        """The tenant's own models and the shared ones, less those that this environment switches off.
+
+        A shared one that is restricted is offered only to the tenants that have one of its groups.
+        """
         absent = Provider.Kind.BUILT_IN if settings.MODEL_BASE_URL else Provider.Kind.ENVIRONMENT
-        return self.filter(
-            Q(provider__tenant=tenant_id) | Q(provider__tenant=None), ~Q(provider__kind=absent)
-        )
+        granted = ChatModel.groups.through.objects.filter(group__tenant=tenant_id).values("chatmodel")
+        shared = Q(provider__tenant=None) & (Q(restricted=False) | Q(pk__in=granted))
+        return self.filter(Q(provider__tenant=tenant_id) | shared, ~Q(provider__kind=absent))
 
 
 class ChatModel(models.Model):

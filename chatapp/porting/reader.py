@@ -25,7 +25,7 @@ def branch(conversation_id: UUID, last: UUID | None = None) -> Record:
 
 def readable_by(user: User, record: Record) -> Record:
     """Without the text of sources whose collection the user may not read, as when one is opened."""
-    if not record.sources or user.is_staff:
+    if not record.sources or user.has_role(User.Role.ADMINISTRATOR):
         return record
     closed = Collection.objects.filter(~Q(pk__in=Collection.objects.visible_to(user).values("pk")))
     rows = Source.objects.filter(conversation=record.id, collection_id__in=closed.values("pk"))

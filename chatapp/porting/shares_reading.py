@@ -45,8 +45,9 @@ def open_for(user: User | None, key: str) -> Opened:
         for m in stored.messages
     )
     shown = stored.but(messages=messages, sources=tuple(map(record.Source.model_validate, passages)))
-    is_colleague = user is not None and user.tenant_id == share.conversation.tenant_id
-    return Opened(share, shown, passages, str(share.conversation.user) if is_colleague else None)
+    return Opened(
+        share, shown, passages, str(share.conversation.user) if _is_colleague(user, share) else None
+    )
 
 
 def copy(user: User, key: str) -> Conversation:
@@ -61,6 +62,7 @@ def copy(user: User, key: str) -> Conversation:
             original = originals[row.id]
             row.collection_id, row.document_id = original.collection_id, original.document_id
         with writing():
+            draft.descend_from(opened.share.conversation_id)
             draft.commit()
     return draft.conversation
 
@@ -74,9 +76,14 @@ def _find(user: User | None, key: str) -> Share:
                 return share
         elif user is None:
             raise Unauthorized(_("This link is for its owner's organisation. Sign in to read it."))
-        elif user.tenant_id == share.conversation.tenant_id:
+        elif _is_colleague(user, share):
             return share
     raise _gone()
+
+
+def _is_colleague(user: User | None, share: Share) -> bool:
+    """Anyone at all can be a guest."""
+    return user is not None and not user.is_guest and user.tenant_id == share.conversation.tenant_id
 
 
 def _gone() -> NotFound:

@@ -6,7 +6,6 @@ from uuid import UUID
 
 from django.db import IntegrityError
 
-from chatapp.agents import chat_models
 from chatapp.agents import queries as agents
 from chatapp.budgets import admission
 from chatapp.core import jsontext, limits
@@ -73,10 +72,8 @@ def add(
     """The next event of the log must be the first that it causes. One that `goes_on` adds to an answer."""
     if conversation.locked_at:
         raise Forbidden("Staff have locked this conversation, so it takes no more messages.")
-    admission.check(user := conversation.user)
-    # Staff may have withdrawn either since it was chosen.
-    agents.check_choice(conversation.agent)
-    chat_models.check_choice(conversation.model)
+    agents.check_run(user := conversation.user, conversation.agent, conversation.model)
+    admission.check(user)
     headers = {} if mcp_headers is None else catalogue.check_mcp_headers(conversation.tenant_id, mcp_headers)
     dispatch.notify(conversation.id)
     return Run.objects.create(

@@ -12,8 +12,17 @@ from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRefresh
 from django_htmx.middleware import HtmxDetails
 
+from chatapp.accounts import guests
 from chatapp.core.errors import ChatError
 from chatapp.models import User
+
+FOR_GUESTS = frozenset(
+    {"new", "conversation", "empty", "model", "older", "later", "show", "markdown", "export"}
+    | {"regenerate", "instructions", "clear", "trusted", "thumb", "feedback"}
+    | {"sidebar", "more", "tidy", "move", "rename", "new_folder", "folder", "find"}
+    | {"source", "collections", "collection", "contents", "document", "download_document"}
+)
+"""The routes that a guest may take, by name. A new one is closed to them until it is listed."""
 
 
 class Visit(HttpRequest):
@@ -30,6 +39,8 @@ def signed_in(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespon
         if not request.user.is_authenticated:
             return HttpResponseClientRefresh() if from_htmx else redirect_to_login(request.get_full_path())
         try:
+            if not (request.resolver_match and request.resolver_match.url_name in FOR_GUESTS):
+                guests.refuse(cast(Visit, request).user)
             response = view(request, **kwargs)
         except ChatError as error:
             message = gettext(error.message)
@@ -40,6 +51,11 @@ def signed_in(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespon
         return response
 
     return guarded
+
+
+def administers(request: Visit) -> bool:
+    """Whether the page's links to agents and providers would open for them."""
+    return request.user.has_role(User.Role.ADMINISTRATOR)
 
 
 def problem(request: HttpRequest, message: str, status: int) -> HttpResponse:

@@ -7,7 +7,6 @@ from django.shortcuts import redirect, render
 from django.urls import path, reverse
 from django.views.decorators.http import require_http_methods, require_safe
 
-from chatapp.agents import chat_models
 from chatapp.agents import queries as agents
 from chatapp.conversations import branch, queries, stretches, switching
 from chatapp.core.errors import NotFound
@@ -15,7 +14,7 @@ from chatapp.models import Message
 from chatapp.rendering import turns
 from chatapp.runs import branches
 from chatapp.web import instructions
-from chatapp.web.access import Visit, signed_in
+from chatapp.web.access import Visit, administers, signed_in
 
 
 @require_safe
@@ -36,7 +35,7 @@ def later(request: Visit, conversation_id: UUID) -> HttpResponse:
     if (found := stretches.take(first, before.id, turns=turns.TURNS_AT_ONCE)) is None:
         raise NotFound(switching.NO_SUCH_MESSAGE)
     context = {"turns": turns.arrange(found[0]), "gap": found[1], "conversation_id": conversation_id}
-    return render(request, "chat/turns.html", context | {"is_staff": request.user.is_staff})
+    return render(request, "chat/turns.html", context | {"is_staff": administers(request)})
 
 
 @require_safe
@@ -58,7 +57,7 @@ def regenerate(request: Visit, conversation_id: UUID) -> HttpResponse:
     context = {
         "chosen": queries.settings_of(message.conversation),
         "agents": agents.choices(request.user),
-        "models": chat_models.choices(request.user.tenant_id),
+        "models": agents.model_choices(request.user),
     }
     return render(request, "chat/regenerate.html", context)
 

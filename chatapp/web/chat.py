@@ -23,7 +23,7 @@ from chatapp.providers.builtin import Status
 from chatapp.rendering import turns
 from chatapp.runs import actions
 from chatapp.web import sidebar
-from chatapp.web.access import Visit, signed_in
+from chatapp.web.access import Visit, administers, signed_in
 
 _OFF = Status("failed", reason=gettext_noop("None is configured, and the built-in one is off."))
 
@@ -61,7 +61,7 @@ def older(request: Visit, conversation_id: UUID) -> HttpResponse:
         "before": snapshot.before,
         "conversation_id": conversation_id,
     }
-    return render(request, "chat/turns.html", context | {"is_staff": request.user.is_staff})
+    return render(request, "chat/turns.html", context | {"is_staff": administers(request)})
 
 
 @require_safe
@@ -69,7 +69,7 @@ def older(request: Visit, conversation_id: UUID) -> HttpResponse:
 def empty(request: Visit) -> HttpResponse:
     """The empty state, for another agent."""
     agent = _chosen_agent(request)
-    context = {"agent": agent, "lacking": readiness.lacking(agent), "is_staff": request.user.is_staff}
+    context = {"agent": agent, "lacking": _lacking(request, agent), "is_staff": administers(request)}
     return render(request, "chat/empty.html", context)
 
 
@@ -104,11 +104,18 @@ def _page(request: Visit, conversation: Conversation | None) -> dict[str, Any]:
         }
         if stretch := _stretch(request, snapshot):
             context |= {"stretch": stretch, "before": None}
-    context |= {"models": chat_models.choices(request.user.tenant_id), "chosen_model": model_name}
+    context |= {"models": agents.model_choices(request.user), "chosen_model": model_name}
+    if not choices:
+        return context | {"conversation_id": conversation.id if conversation else ""}
     agent = next((agent for agent in choices if agent.name == name), choices[0])
     if not context.get("turns"):
-        context["lacking"] = readiness.lacking(agent)
+        context["lacking"] = _lacking(request, agent)
     return context | _model(request, agent, conversation)
+
+
+def _lacking(request: Visit, agent: Agent) -> list[str]:
+    """It names collections and tools, which are none of a guest's business."""
+    return [] if request.user.is_guest else readiness.lacking(agent)
 
 
 def _stretch(request: Visit, latest: Snapshot) -> dict[str, Any] | None:
@@ -128,7 +135,7 @@ def _chosen_model(request: Visit, conversation: Conversation | None) -> int | No
     if (name := request.GET.get("model")) is None:
         return conversation.model_id if conversation else None
     with suppress(NotFound):
-        return chat_models.find(request.user.tenant_id, clean(name)).pk
+        return agents.find_model(request.user, clean(name)).pk
     return None
 
 
@@ -152,9 +159,13 @@ def _model(request: Visit, agent: Agent, conversation: Conversation | None) -> d
         "builtin": builtin,
         "builtin_is_off": is_off,
         "model_digest": sha256(ascii((agent.name, answering.name, sees, builtin)).encode()).hexdigest()[:16],
-        "is_staff": request.user.is_staff,
+        "is_staff": administers(request),
     }
 
 
 def _chosen_agent(request: Visit) -> Agent:
-    return agents.find(request.user, clean(request.GET.get("agent", "")))
+    if name := clean(request.GET.get("agent", "")):
+        return agents.find(request.user, name)
+    if not (choices := agents.choices(request.user)):
+        raise NotFound(gettext_noop("No agent is open to you."))
+    return choices[0]

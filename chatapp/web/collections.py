@@ -11,14 +11,14 @@ from django_htmx.http import HttpResponseClientRedirect
 from chatapp.core.errors import Invalid, TooLarge
 from chatapp.knowledge import collections, reach
 from chatapp.web import sidebar
-from chatapp.web.access import Visit, signed_in
+from chatapp.web.access import Visit, administers, signed_in
 
 form = require_http_methods(["GET", "HEAD", "POST"])
 
 
 def framed(request: Visit, template: str, context: dict[str, Any]) -> HttpResponse:
     """A page beside the chat's sidebar."""
-    frame = {**sidebar.context(request), "is_staff": request.user.is_staff}
+    frame = {**sidebar.context(request), "is_staff": administers(request)}
     return render(request, template, context | frame | {"in_documents": True})
 
 

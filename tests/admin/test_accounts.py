@@ -14,7 +14,8 @@ NEW = {"username": "newcomer", "password1": PHRASE, "password2": PHRASE, "is_act
 
 
 def test_staff_add_an_administrator_but_never_a_superuser(staff, outsider):
-    rights = {"is_staff": "on", "is_superuser": "on", "tenant": outsider.tenant_id}
+    assert "role" in errors(staff.post(url(User, "add"), NEW | {"role": "superuser"}))
+    rights = {"role": "administrator", "is_superuser": "on", "tenant": outsider.tenant_id}
     assert not errors(staff.post(url(User, "add"), NEW | rights))
     user = User.objects.get(username="newcomer")
     assert (user.tenant, user.is_staff, user.is_superuser) == (staff.user.tenant, True, False)
@@ -35,7 +36,7 @@ def test_a_bad_new_user_is_a_form_error(staff, change, field):
 
 
 def test_an_empty_password_keeps_the_old_and_a_new_one_keeps_the_session(staff):
-    own = {"username": "manager", "is_active": "on", "is_staff": "on"}
+    own = {"username": "manager", "is_active": "on"}
     staff.post(url(staff.user, "change"), own)
     assert User.objects.get(username="manager").password == staff.user.password
     staff.post(url(staff.user, "change"), NEW | own)
@@ -46,14 +47,14 @@ def test_an_empty_password_keeps_the_old_and_a_new_one_keeps_the_session(staff):
 def test_a_services_end_user_gets_no_rights_or_password(root, owner):
     secret = tokens.issue(owner, is_service=True)[1]
     user = tokens.authenticate(tokens.Credentials(secret, user_id="customer-7"))
-    assert not errors(root.post(url(user, "change"), NEW | {"is_superuser": "on"}))
+    assert not errors(root.post(url(user, "change"), NEW | {"role": "superuser"}))
     user.refresh_from_db()
     assert (user.is_staff, user.is_superuser, user.has_usable_password()) == (False, False, False)
 
 
 def test_the_last_superuser_stays(root):
-    form = {"username": "chief", "is_active": "on", "is_superuser": "on"}
-    for field in ["is_active", "is_superuser"]:
+    form = {"username": "chief", "is_active": "on", "role": "superuser"}
+    for field in ["is_active", "role"]:
         assert "last superuser" in errors(root.post(url(root.user, "change"), form | {field: ""}))[field]
     assert "last superuser" in root.post(url(root.user, "delete"), {"post": "yes"}).text
     assert not errors(root.post(url(root.user, "change"), form))
@@ -61,7 +62,7 @@ def test_the_last_superuser_stays(root):
 
     second = users.add("second", root.user.tenant, superuser=True)
     assert "last superuser" in act(root, "delete_selected", root.user, second, post="yes").text
-    assert not errors(root.post(url(root.user, "change"), form | {"is_superuser": ""}))
+    assert not errors(root.post(url(root.user, "change"), form | {"role": "support"}))
 
 
 def test_deleting_a_user_stops_and_deletes_their_conversations(
@@ -79,7 +80,7 @@ def test_deleting_a_user_stops_and_deletes_their_conversations(
 
 
 def test_a_new_tenant_has_its_assistant_and_goes_only_without_users(root, staff):
-    assert staff.get(url(Tenant)).status_code == 403
+    assert staff.get(url(Tenant, "add")).status_code == 403
     root.post(url(Tenant, "add"), {"slug": "acme"})
     acme = Tenant.objects.get(slug="acme")
     assert {"assistant", "team"} < {agent.name for agent in acme.agents.all()}

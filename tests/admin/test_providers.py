@@ -103,15 +103,17 @@ def test_shared_providers_are_a_superusers(staff, root):
 
 
 @pytest.mark.parametrize("address", ["", "http://127.0.0.1:1/v1"], ids=["built-in", "environment"])
-def test_managed_providers_and_models_are_read_only(root, settings, address):
+def test_of_managed_providers_and_models_only_access_and_prices_can_be_changed(root, settings, address):
     settings.MODEL_BASE_URL, settings.MODEL_NAME = address, "given"
     model = chat_models.register()
     for row in [model, model.provider]:
         assert root.get(url(row, "change")).status_code == 200
-        assert root.post(url(row, "change"), PROVIDER).status_code == 403
         assert "own settings" in root.post(url(row, "delete"), {"post": "yes"}).text
         assert "own settings" in act(root, "delete_selected", row, post="yes").text
-    assert ChatModel.objects.get() == model
+    assert root.post(url(model.provider, "change"), PROVIDER).status_code == 403
+    root.post(url(model, "change"), PROVIDER | {"input_price": "2.5"})
+    kept = model.name, model.context_tokens, False, 2.5
+    assert ChatModel.objects.values_list("name", "context_tokens", "is_default", "input_price").get() == kept
 
 
 def test_the_list_says_when_the_environment_overrides_a_shared_default(root, settings):

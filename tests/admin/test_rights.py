@@ -1,126 +1,56 @@
-import pkgutil
-from importlib import import_module
-
 import pytest
 from django.contrib.admin.models import CHANGE, LogEntry
 from django.test import Client
 
 from chatapp.accounts import tokens, users
 from chatapp.admin import console
-from chatapp.agents import chat_models, defaults
 from chatapp.models import (
     Agent,
-    AllowedHost,
-    AllowedOrigin,
     ApiToken,
+    AuditEntry,
     ChatModel,
-    Collection,
     Conversation,
-    EmbeddingModel,
-    Gap,
-    Group,
-    McpServer,
     Provider,
-    SearchService,
     Tenant,
     User,
 )
-from tests.admin import hidden as areas
 from tests.admin.conftest import signed_in
+from tests.admin.hidden import every_row
 from tests.admin.pages import AGENT, PROVIDER, act, ask, errors, listed, url
-from tests.support.documents import add
 
 MODELS = list(console._registry)
-every_model = pytest.mark.parametrize("registered", MODELS, ids=lambda model: model.__name__)
 
 
 @pytest.fixture
 def hidden(db):
-    """A row of every registered model, each with "hush" in its name. A new model's goes into `hidden/`."""
-    chat_models.register()
-    tenant = defaults.tenant("hush")
-    user = users.add("hush-user", tenant)
-    provider = Provider.objects.create(tenant=tenant, name="hush-provider", base_url="https://hush.example")
-    agent = Agent.objects.create(tenant=tenant, name="hush-agent")
-    collection = Collection.objects.create(tenant=tenant, name="hush-collection")
-    rows = [
-        collection,
-        add(collection, "hush.md", "hush"),
-        Group.objects.create(tenant=tenant, name="hush-group"),
-        tenant,
-        user,
-        provider,
-        agent,
-        provider.chat_models.create(name="hush-model"),
-        EmbeddingModel.objects.create(provider=provider, name="hush-embedder"),
-        McpServer.objects.create(tenant=tenant, name="hush-server", url="https://hush.example"),
-        SearchService.objects.create(tenant=tenant, base_url="https://hush.example"),
-        AllowedHost.objects.create(tenant=tenant, host="hush.internal"),
-        AllowedOrigin.objects.create(tenant=tenant, origin="https://hush.example"),
-        tokens.issue(user, name="hush-token")[0],
-        conversation := ask(user, "hush-question", agent=agent.name),
-        Gap.objects.create(conversation=conversation, agent_name=agent.name, question="hush-gap"),
-        conversation.shares.create(title="hush-link"),
-        conversation.feedback.create(message=conversation.messages.get(), rating="down", comment="hush"),
-    ]
-    known = {type(row): row for row in rows}
-    for area in pkgutil.iter_modules(areas.__path__):
-        known |= {type(row): row for row in import_module(f"{areas.__name__}.{area.name}").rows(known)}
-    return known
+    return every_row()
 
 
 def stored():
-    return [list(model._base_manager.order_by("pk").values()) for model in MODELS]
+    return [list(model._base_manager.order_by("pk").values()) for model in MODELS if model is not AuditEntry]
 
 
 def test_only_the_apps_own_models_are_registered():
     assert {model._meta.app_label for model in MODELS} == {"chatapp"}
 
 
-@every_model
-def test_a_superuser_opens_every_page(root, hidden, registered):
-    row = hidden[registered]
-    listing = root.get(url(registered))
-    assert "hush" in listing.text.lower()
-    for page in [url(row, "change"), url(row, "history")]:
-        assert "hush" in root.get(page, follow=True).text.lower(), page
-    deletable = console.get_model_admin(registered).has_delete_permission(listing.wsgi_request, row)
-    assert root.get(url(row, "delete")).status_code == (200 if deletable else 403)
+@pytest.mark.slow
+def test_a_superuser_opens_every_page(root, hidden):
+    """So the walk in `test_walk` would notice each of these rows."""
+    for registered in MODELS:
+        row, listing = hidden[registered], root.get(url(registered))
+        assert "hush" in listing.text.lower(), registered
+        for page in [url(row, "change"), url(row, "history")]:
+            assert "hush" in root.get(page, follow=True).text.lower(), page
+        deletable = console.get_model_admin(registered).has_delete_permission(listing.wsgi_request)
+        assert root.get(url(row, "delete")).status_code == (200 if deletable else 403), registered
 
 
-@every_model
-def test_staff_of_another_tenant_see_and_change_nothing(stranger, hidden, registered):
-    row = hidden[registered]
-    LogEntry.objects.log_actions(stranger.user.pk, [row], CHANGE)  # As if once a superuser.
-    before = stored()
-    model_admin = console.get_model_admin(registered)
-    responses = [
-        stranger.get(url(registered)),
-        stranger.get(url(registered), {"q": "us"}),
-        stranger.get(url(registered), {"tenant__id__exact": hidden[Tenant].pk}),
-        stranger.get(url(registered, "add")),
-        stranger.get("/admin/"),
-        *(stranger.get(url(row, page), follow=True) for page in ["change", "history", "delete"]),
-        stranger.post(url(row, "change"), {"name": "taken"}),
-        stranger.post(url(row, "delete"), {"post": "yes"}),
-        *(
-            act(stranger, action, row, post="yes")
-            for action in [*(model_admin.actions or ()), "delete_selected"]
-        ),
-        act(stranger, "delete_selected", row),
-    ]
-    for field in [*registered._meta.fields, *registered._meta.many_to_many]:
-        source = {"app_label": "chatapp", "model_name": registered._meta.model_name, "field_name": field.name}
-        responses.append(stranger.get("/admin/autocomplete/", source))
-    for response in responses:
-        assert b"hush" not in response.getvalue().lower(), response.request
-    assert stored() == before
-
-
-def test_the_overview_counts_only_the_own_tenant(stranger, hidden):
-    counts = {opts.model: count for opts, count in stranger.get("/admin/").context["counts"]}
-    agents = len(defaults.shipped())
-    assert counts == {Conversation: 0, Agent: agents, Provider: 0, ChatModel: 0, User: 1, ApiToken: 0}
+def test_one_who_was_a_superuser_is_not_reminded_of_other_tenants(stranger, hidden):
+    for row in hidden.values():
+        LogEntry.objects.log_actions(stranger.user.pk, [row], CHANGE)
+        if type(row) in (Agent, Conversation, Tenant):
+            assert "hush" not in stranger.get("/admin/").text
 
 
 def test_staff_cannot_point_a_new_row_at_another_tenant(stranger, hidden):
