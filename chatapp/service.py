@@ -7,6 +7,8 @@ from collections.abc import Callable
 from django.conf import settings
 
 from chatapp.agents import assembly
+from chatapp.budgets import tallies
+from chatapp.conversations import sent
 from chatapp.conversations.search import indexing
 from chatapp.core.http import close_sessions
 from chatapp.evaluation import background as evaluating
@@ -42,7 +44,7 @@ class Service:
         self._tasks = [asyncio.create_task(job) for job in jobs]
         self._tasks.append(asyncio.create_task(indexing.run()))
         self._tasks += map(asyncio.create_task, [lists.watchers.run(), _purge_now_and_then()])
-        self._tasks += map(asyncio.create_task, [evaluating.run(), summing.run(), expiring.run()])
+        self._tasks += map(asyncio.create_task, [evaluating.run(self.builtin), summing.run(), expiring.run()])
         if settings.MODEL_TITLES:
             self._tasks.append(asyncio.create_task(titling.run(self.builtin)))
         if settings.START_INGEST_WORKER:
@@ -102,6 +104,8 @@ async def _prune_now_and_then() -> None:
     while True:
         try:
             await borrow(pruning.prune)
+            await borrow(sent.expire)
+            await borrow(tallies.prune)
             await borrow(uploads.remove_stale)
             await borrow(fulltext.compact)
         except Exception:

@@ -6,6 +6,7 @@ from typing import Any
 from django import forms
 from unfold.widgets import UnfoldAdminCheckboxSelectMultipleWidget, UnfoldAdminTextareaWidget
 
+from chatapp.admin.access_fields import check_restriction
 from chatapp.admin.agent_members import MembersField
 from chatapp.admin.base import ConsoleForm
 from chatapp.agents import keys, members, rules
@@ -98,6 +99,7 @@ class AgentForm(ConsoleForm[Agent]):
         help_texts = {
             "kind": "A team's leader hands tasks to its members. A council's members all answer, then vote.",
             "topic_reply": f"Leave empty for “{topic.REPLY}”",
+            "public": "Guests may use it, if the tenant has guests. A team's members must be public too.",
             "temperature": "From 0 to 2. Leave empty for the provider's own.",
         }
 
@@ -179,6 +181,7 @@ class AgentForm(ConsoleForm[Agent]):
 
     def clean(self) -> None:
         super().clean()
+        check_restriction(self)
         typed = Agent(**{key: self.cleaned_data.get(key, keys.default(key)) for key in _RULED})
         known = rules.Known(self._tools, self._agents)
         for breach in list(rules.breaches(typed, self.cleaned_data["members"], known, set(self.errors))):

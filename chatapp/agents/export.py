@@ -53,9 +53,11 @@ def _document(agent: Agent, its_members: Sequence[Agent]) -> str:
         if value != keys.default(key)
     }
     notes = [f"# Left out of params as a credential: {quoted(key)}\n" for key in dict.fromkeys(withheld)]
-    return "".join(notes) + yaml.dump(
-        document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize
-    )
+    return "".join(notes) + as_yaml(document)
+
+
+def as_yaml(document: object) -> str:
+    return yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=sys.maxsize)
 
 
 def _without_credentials(value: Any, withheld: list[str]) -> Any:

@@ -52,6 +52,8 @@ class _Survey:
             yield f"The team “{agent}” has no rounds of tools, so it cannot ask its members. Give it some."
         if agent.kind == Agent.Kind.COUNCIL and agent.tools:
             yield f"The council “{agent}” does not use its own tools. Give them to its members."
+        if agent.topic and self._is_built_in(agent, agent.topic_model_id or agent.model_id):
+            yield f"The built-in model is too small to check the topic of “{agent}”. Choose a capable one."
         yield from _documents(agent)
         if tools := _tools(agent):
             offered = self._offered(agent.tenant_id)
@@ -68,9 +70,10 @@ class _Survey:
         demanding = agent.kind == Agent.Kind.TEAM or any(
             name in _DEMANDING_TOOLS or self._is_from_mcp(agent, name) for name in _tools(agent)
         )
-        return demanding and (
-            self._model(agent.tenant_id, agent.model_id).provider.kind == Provider.Kind.BUILT_IN
-        )
+        return demanding and self._is_built_in(agent, agent.model_id)
+
+    def _is_built_in(self, agent: Agent, model_id: int | None) -> bool:
+        return self._model(agent.tenant_id, model_id).provider.kind == Provider.Kind.BUILT_IN
 
     def _is_from_mcp(self, agent: Agent, name: str) -> bool:
         return name not in registry.available() and name in self._offered(agent.tenant_id)

@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from itertools import islice
 
 from chatapp.agents.yamltext import quoted
-from chatapp.core import limits, patterns
+from chatapp.core import limits
 from chatapp.core.errors import Invalid
-from chatapp.engine import schemas
+from chatapp.engine import redaction, schemas
 from chatapp.engine.messages import ASK_AGENT
 from chatapp.engine.presets import PRESETS
 from chatapp.models import Agent
@@ -156,7 +156,7 @@ def _patterns(agent: Agent) -> Iterator[Breach]:
         return
     for index, pattern in enumerate(agent.redact_patterns):
         try:
-            patterns.prepare(pattern)
+            redaction.own("", pattern)
         except Invalid as error:
             yield Breach("redact_patterns", f"Pattern {index + 1}: {error}", (index,))
 

@@ -18,6 +18,7 @@ from chatapp.engine.model import Model, ModelError, Parameters
 from chatapp.engine.team import Team
 from chatapp.engine.tool import Tool, ToolError, ToolResult, tool
 from chatapp.engine.toolless import Toolless
+from chatapp.engine.topic import Topic
 
 __all__ = [
     "AssistantMessage",
@@ -39,6 +40,7 @@ __all__ = [
     "ToolMessage",
     "ToolResult",
     "Toolless",
+    "Topic",
     "UserMessage",
     "tool",
 ]

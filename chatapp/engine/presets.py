@@ -10,6 +10,7 @@ _DOMAIN = rf"(?:[{_LETTER}\d-]{{1,63}}+\.){{1,10}}[{_LETTER}]{{2,}}+"
 _GAP = r"[\p{Zs}.\u2010-\u2015-]"
 _NO_DIGIT_BEFORE, _NO_DIGIT_AFTER = r"(?<!\d|\d\.)", r"(?!\d)"
 _WORD_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))"  # In JSON, a line may begin after the letter of "\n".
+_VALUE = r"""[^\s"'\\,;()\[\]<>]"""
 _TOKEN = r"[A-Za-z0-9_-]"
 
 
@@ -43,7 +44,8 @@ _KEYS = (
 )
 _ASSIGNED = (
     r"""(?i:api[_ -]?key|access[_-]?key|secret(?:[_-]?key)?|token|passw(?:or)?d)"""
-    r"""\\?["']?[ \t]{0,9}[:=][ \t]{0,9}\\?["']?\K(?=[^\s"'\\]{0,80}?\d)[^\s"'\\,;()\[\]<>]{8,}+"""
+    r"""\\?["']?[ \t]{0,9}[:=][ \t]{0,9}\\?["']?\K"""
+    rf"(?={_VALUE}{{0,80}}?\d){_VALUE}{{8,}}+"
 )
 
 PRESETS: Mapping[str, Preset] = {

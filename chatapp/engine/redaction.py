@@ -1,16 +1,17 @@
 """Removing text by pattern, within a limit on processor time."""
 
+import re
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
-from typing import Any
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Any
 
-import regex
-
-from chatapp.core import patterns
 from chatapp.engine.presets import PRESETS
+
+if TYPE_CHECKING:
+    import regex  # Loaded with the first rule: most agents have none.
 
 MARK = "[removed]"
 QUICK_SECONDS = 0.02
@@ -19,7 +20,7 @@ SECONDS = 1.0
 SECONDS_PER_MILLION_CHARS = 3.0
 MOST_SECONDS = 30.0
 
-_MARKS = regex.compile("|".join(map(regex.escape, [MARK, *(each.mark for each in PRESETS.values())])))
+_MARKS = re.compile("|".join(map(re.escape, [MARK, *(each.mark for each in PRESETS.values())])))
 Span = tuple[int, int, "Rule"]
 
 
@@ -32,18 +33,20 @@ class Rule:
     confirms: Callable[[str], bool] = bool
 
 
+@cache
 def preset(name: str) -> list[Rule]:
+    import regex
+
     found = PRESETS[name]
-    return [Rule(name, _compiled(each), found.mark, found.confirms) for each in found.patterns]
+    return [Rule(name, regex.compile(each), found.mark, found.confirms) for each in found.patterns]
 
 
 @lru_cache(maxsize=256)
 def own(name: str, pattern: str) -> Rule:
     """Raises `Invalid`."""
-    return Rule(name, patterns.prepare(pattern, regex.MULTILINE))
+    from chatapp.core import patterns
 
-
-_compiled = lru_cache(regex.compile)
+    return Rule(name, patterns.prepare(pattern, re.MULTILINE))
 
 
 class TooSlow(Exception):

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, Sequence
 from dataclasses import replace
+from functools import partial
 from uuid import UUID
 
 from chatapp.agents.assembly import Assembly
@@ -64,8 +65,9 @@ class Work:
             conversation_id=self._claim.attempt.conversation_id,
             run_id=job.progress.id,
             agent_name=job.context.agent,
+            on_request=self._keeper.keep,
+            on_wait=partial(self._waits_for_budget, job),
         )
-        self._keeper.keep(call, request)
         return metering.stream(call, model, request)
 
     async def checkpoint(self) -> None:
@@ -138,6 +140,13 @@ class Work:
         await standby.wait()
         job.clock.hold(False)
         self._recorder(job).withdraw_notice()
+
+    def _waits_for_budget(self, job: Job, waits: bool) -> None:
+        if waits:
+            notice = "Other answers hold the rest of the budget. Waiting for them."
+            self._recorder(job).notice("budget_reserved", notice)
+        else:
+            self._recorder(job).withdraw_notice()
 
     def _recorder(self, job: Job) -> Recorder:
         if job not in self._recorders:

@@ -42,7 +42,18 @@ UNFOLD = {
             {
                 "items": [
                     {"title": "Back to the chat", "icon": "arrow_back", "link": "/", "active": False},
-                    {"title": "Overview", "icon": "home", "link": reverse_lazy("admin:index")},
+                    {
+                        "title": "Overview",
+                        "icon": "home",
+                        "link": reverse_lazy("admin:index"),
+                        "permission": "chatapp.admin.site.has_overview",
+                    },
+                    {
+                        "title": "Dashboard",
+                        "icon": "bar_chart",
+                        "link": reverse_lazy("admin:dashboard"),
+                        "permission": "chatapp.admin.dashboard.views.may_see",
+                    },
                     _list_of("conversation", "Conversations", "forum"),
                     _list_of("feedback", "Ratings", "thumbs_up_down"),
                     _list_of("share", "Shared links", "link"),

@@ -40,6 +40,12 @@ def problems(reading):
 
 def test_only_the_name_is_required(read):
     assert agent(read("name: helper")) == {
+        "redact": [],
+        "redact_patterns": [],
+        "topic": "",
+        "topic_reply": "",
+        "topic_model": None,
+        "topic_fails_open": False,
         "user_collections": False,
         "documents_only": False,
         "selectable": True,

@@ -40,7 +40,8 @@ def test_presets_remove_their_kind(text, left):
     [
         "4111 1111 1111 1112 fails its check, 1703980800007 is a time, and 0.4111111111111111 a fraction",
         "@property, npm i left-pad@1.3.0, user@localhost",
-        "token = read_token(), password: required, sk-learn-is-a-library-for-python, task-1234567890123456789012",
+        "token = pwd.getpwnam(a)[1], password: required",
+        "sk-learn-is-a-python-library, task-12345678901234567890",
     ],
 )
 def test_presets_leave_what_only_looks_alike(text):

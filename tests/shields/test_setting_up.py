@@ -1,6 +1,6 @@
 import pytest
 
-from chatapp.agents import export, loading
+from chatapp.agents import export, loading, readiness
 from chatapp.core.errors import Invalid
 from chatapp.models import Agent, Group, ShieldHit
 from tests.admin.conftest import staff as staff
@@ -49,3 +49,8 @@ def test_hits_are_listed_in_words_and_cannot_be_removed(staff):
     hit = ShieldHit.objects.create(tenant=staff.user.tenant, agent_name="a", rule="card", place="message")
     assert "Card numbers" in staff.get(url(ShieldHit)).text
     assert staff.post(url(hit, "delete"), {"post": "yes"}).status_code == 403
+
+
+def test_staff_are_told_that_the_built_in_model_cannot_check_a_topic(owner):
+    agent = Agent.objects.create(tenant=owner.tenant, name="pensions", topic="Pensions.")
+    assert "too small to check the topic" in readiness.lacking(agent)[0]

@@ -17,6 +17,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db.models import QuerySet, Sum
 from django.utils import timezone
 
+from chatapp.accounts import guests
 from chatapp.core import limits
 from chatapp.core.errors import ChatError, Invalid, NotFound, RateLimited, TooLarge
 from chatapp.core.text import clean, shorten
@@ -124,6 +125,7 @@ def checked_name(name: str) -> str:
 
 
 def check_room(user: User, more: int) -> None:
+    guests.refuse(user)
     if user.attachments.aggregate(held=Sum("size", default=0))["held"] + more > BYTES_PER_USER:
         raise TooLarge(
             f"A user's attachments hold up to {BYTES_PER_USER / 2**20:,g} MB. Delete a conversation first."

@@ -179,8 +179,7 @@ def _give(
     run = calls[0].call.run
     assert run
     # Its rounds begin anew, so it could go on for ever with what staff have withdrawn.
-    agents.check_choice(run.agent)
-    chat_models.check_choice(run.model)
+    agents.check_run(conversation.user, run.agent, run.model)
     receipt = replace(Receipt.of(run), after=conversation.seq)
     for each in calls:
         client_tools.resolve(conversation, each, results[each.call_id])
