@@ -7,13 +7,12 @@ from uuid import UUID
 from django.db import IntegrityError
 
 from chatapp.agents import queries as agents
-from chatapp.budgets import admission
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import ChatError, Forbidden, Invalid, TooLarge
 from chatapp.core.text import clean
 from chatapp.engine.wishes import Wishes
 from chatapp.models import Conversation, Run, User, encryption
-from chatapp.runs import dispatch
+from chatapp.runs import admitting, dispatch
 from chatapp.runs.wishes import dump
 from chatapp.tools import catalogue
 
@@ -63,6 +62,7 @@ def add(
     conversation: Conversation,
     question_id: UUID,
     *,
+    content: str = "",
     goes_on: bool = False,
     no_tools: bool,
     client_id: str | None = None,
@@ -73,7 +73,7 @@ def add(
     if conversation.locked_at:
         raise Forbidden("Staff have locked this conversation, so it takes no more messages.")
     agents.check_run(user := conversation.user, conversation.agent, conversation.model)
-    admission.check(user)
+    admitting.check(conversation, content, wishes, no_tools=no_tools)
     headers = {} if mcp_headers is None else catalogue.check_mcp_headers(conversation.tenant_id, mcp_headers)
     dispatch.notify(conversation.id)
     return Run.objects.create(

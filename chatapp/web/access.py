@@ -18,7 +18,7 @@ from chatapp.models import User
 
 FOR_GUESTS = frozenset(
     {"new", "conversation", "empty", "model", "older", "later", "show", "markdown", "export"}
-    | {"regenerate", "instructions", "clear", "trusted", "thumb", "feedback"}
+    | {"regenerate", "instructions", "clear", "trusted", "thumb", "feedback", "budget"}
     | {"sidebar", "more", "tidy", "move", "rename", "new_folder", "folder", "find"}
     | {"source", "collections", "collection", "contents", "document", "download_document"}
 )

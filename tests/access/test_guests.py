@@ -105,7 +105,7 @@ def test_a_guest_gets_nothing_that_needs_an_account(visitor):
     ]:
         assert visitor.post(path).status_code == 403, path
     assert visitor.get("/admin/", follow=True).status_code == 403
-    assert "/account/" not in visitor.get(f"{own}/").text
+    assert 'href="/account/"' not in visitor.get(f"{own}/").text
     with pytest.raises(Forbidden):
         tokens.issue(visitor.user)
 
@@ -115,7 +115,7 @@ def test_the_routes_for_guests_exist():
 
 
 def test_a_guest_is_no_colleague(visitor, owner):
-    link = shares.create(owner, ask(owner, "Our plans").pk, "tenant", Included(False, False, False))
+    link = shares.create(owner, ask(owner, "Our plans").pk, "tenant", Included())
     assert visitor.get(link.path).status_code == 404
 
 

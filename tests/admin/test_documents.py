@@ -31,13 +31,15 @@ def test_staff_open_a_collection_to_a_group_and_give_it_to_an_agent(staff, owner
     assert errors(staff.post(url(Group, "add"), {"name": "Legal", "members": [teammate.pk]})) == {}
     assistant = Agent.objects.get(tenant=owner.tenant, name="assistant")
     form = {"name": "contracts", "groups": [Group.objects.get().pk], "agents": [assistant.pk]}
-    assert "everyone may read" in errors(staff.post(url(Collection, "add"), form))["restricted"]
+    assert "open to everyone" in errors(staff.post(url(Collection, "add"), form))["restricted"]
     saved = staff.post(url(Collection, "add"), form | {"restricted": "on"})
     contracts = assistant.collections.get()
     assert saved.url == f"{url(Document, 'add')}?collection={contracts.pk}"
     assert [list(collections.listed(user)) for user in (owner, teammate)] == [[], [contracts]]
     page = staff.get(url(Collection)).text
-    assert all(words in page for words in ("Staff, Legal", "assistant", "0 documents", "embeddings are off"))
+    assert all(
+        words in page for words in ("Administrators, Legal", "assistant", "0 documents", "embeddings are off")
+    )
     assert errors(staff.post(url(contracts, "change"), {"name": "deals"})) == {}
     assert (list(assistant.collections.all()), collections.listed(owner).get().name) == ([], "deals")
 

@@ -63,7 +63,9 @@ def test_outside_the_console_other_staff_are_ordinary_users(owner, role, endpoin
 @pytest.mark.parametrize(("role", "status"), [("support", 200), ("analyst", 404)])
 def test_a_users_attachments_and_sources_open_for_support_but_no_analyst(owner, role, status, uploads):
     conversation = ask(owner, "Hello")
-    source = conversation.sources.create(question=conversation.messages.get(), number=1, text="A passage")
+    source = conversation.sources.create(
+        question=conversation.messages.get(), number=1, first_line=1, last_line=1
+    )
     sent = Attachment.objects.create(user=owner, conversation=conversation, message=source.question, size=1)
     helper = users.add("helper", owner.tenant, role=role)
     assert signed_in(helper).get(f"/sources/{source.pk}/").status_code == status
