@@ -1,19 +1,17 @@
-"""What a user's runs have spent, by day and by model."""
+"""What a user has spent, by day and by model, as the ledger has it."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Max, Q, Sum
 from django.db.models.functions import TruncDate
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chatapp.core.errors import Invalid
-from chatapp.models import Run, User
-from chatapp.models.transactions import reading
+from chatapp.models import ModelCall, User
 
 DAYS = 30
 MOST_DAYS = 366
@@ -22,7 +20,7 @@ MOST_DAYS = 366
 @dataclass(frozen=True)
 class Spent:
     runs: int = 0
-    """A team's or a council's answer is one run, under its leader's model."""
+    """A run counts under the day and model of its last call, which in a team is the leader's."""
     input_tokens: int = 0
     output_tokens: int = 0
     estimated: bool = False
@@ -75,28 +73,18 @@ def report(user: User, days: int = DAYS) -> Report:
     today = timezone.localdate(timezone=zone)
     first = today - timedelta(days - 1)
     span = [datetime.combine(first, time.min, zone), datetime.combine(today, time.max, zone)]
-    # One that was never attempted was withdrawn, or came with a copied or imported conversation.
-    runs = Run.objects.filter(Q(attempt__gt=0) | Q(root__attempt__gt=0), user=user)
-    runs = runs.filter(conversation__is_eval=False)
-    spent: dict[tuple[date, str], Spent] = defaultdict(Spent)
-    with reading():
-        for key, sums in _sums(runs.filter(created_at__range=span), "", zone):
-            spent[key] += sums
-        # A run's tokens include its members', which are listed under their own models.
-        for key, sums in _sums(runs.filter(parent__created_at__range=span), "parent__", zone):
-            spent[key] += Spent(0, -sums.input_tokens, -sums.output_tokens)
-    order = sorted(spent, key=lambda key: (today - key[0], key[1]))
-    return Report(first, today, {key: spent[key] for key in order})
-
-
-def _sums(runs: QuerySet[Run], of: str, zone: ZoneInfo) -> Iterator[tuple[tuple[date, str], Spent]]:
-    """Grouped by the day and model of the run at the path `of`."""
-    day = TruncDate(f"{of}created_at", tzinfo=zone)
-    groups = runs.values_list(day, f"{of}model_name", f"{of}fallback_name").annotate(
-        roots=Count("pk", filter=Q(parent=None)),
+    calls = ModelCall.objects.filter(user=user, is_eval=False, started_at__range=span)
+    last_of_each_run = calls.exclude(root_run_id=None).values("root_run_id").annotate(last=Max("pk"))
+    groups = calls.values_list(TruncDate("started_at", tzinfo=zone), "model_name").annotate(
+        runs=Count("pk", filter=Q(pk__in=last_of_each_run.values("last"))),
         read=Sum("input_tokens"),
         written=Sum("output_tokens"),
-        guessed=Count("pk", filter=Q(usage_estimated=True)),
+        guessed=Count("pk", filter=Q(estimated=True)),
     )
-    for on, model, fallback, roots, read, written, guessed in groups:
-        yield (on, fallback or model), Spent(roots, read, written, guessed > 0)
+    spent = {
+        (day, model): Spent(runs, read, written, guessed > 0)
+        for day, model, runs, read, written, guessed in groups
+        if runs or read or written
+    }
+    order = sorted(spent, key=lambda key: (today - key[0], key[1]))
+    return Report(first, today, {key: spent[key] for key in order})

@@ -1,7 +1,7 @@
 """The REST routes for the caller's own account."""
 
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated
 
 from django.http import HttpResponse
@@ -12,6 +12,8 @@ from chatapp.accounts import instructions, passwords, preferences, usage
 from chatapp.accounts.usage import Spent
 from chatapp.api.responses import success
 from chatapp.api.routing import Call, Routes
+from chatapp.budgets import standing
+from chatapp.budgets.standing import Standing
 from chatapp.models import User
 from chatapp.runs import leaving
 from chatapp.sockets.requests import Request
@@ -43,6 +45,8 @@ class Account:
     tenant: str
     theme: str
     time_zone: str
+    retention_days: int | None
+    """Conversations are erased this many days after their last message."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,6 +63,30 @@ class UsageReport:
     total: Spent
     items: list[SpentOnDay]
     """By day and model, the latest day first."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class BudgetState:
+    scope: str
+    """`user`, `each_user`, `token`, or `tenant`, which all of its users share."""
+    per: str
+    """`day` or `month`, in UTC."""
+    tokens: int | None
+    """Null if it limits only the cost."""
+    tokens_left: int | None
+    cost: float | None
+    """In the currency of the models' prices. Null if it limits only tokens."""
+    cost_left: float | None
+    percent_used: int
+    warning: bool
+    """From 80% on."""
+    resets_at: datetime
+
+
+@dataclass(frozen=True)
+class Budgets:
+    items: list[BudgetState]
+    """All that apply to the caller, the narrowest first."""
 
 
 _UNCONFIRMED = Confirmation()
@@ -103,6 +131,12 @@ def get_usage(
     )
 
 
+@route("GET /account/budgets", "read", "chat", "account", gives=Budgets)
+def get_budgets(request: Call) -> HttpResponse:
+    """Get what is left of the budgets"""
+    return success(Budgets([_budget(each) for each in standing.of_user(request.auth)]))
+
+
 @route("POST /account/password", "account")
 def change_password(request: Call, body: PasswordChange) -> HttpResponse:
     """Change the password"""
@@ -118,9 +152,24 @@ def delete_account(request: Call, body: Confirmation = _UNCONFIRMED) -> HttpResp
     """
     if not request.auth.external_id:
         passwords.confirm(request, request.auth, body.password)
-    leaving.delete_users([request.auth.pk])
+    leaving.delete_users([request.auth.pk], by=request.auth)
     return HttpResponse(status=204)
 
 
 def _account(user: User) -> Account:
-    return Account(str(user), user.tenant.slug, user.theme, user.time_zone)
+    return Account(str(user), user.tenant.slug, user.theme, user.time_zone, user.tenant.retention_days)
+
+
+def _budget(now: Standing) -> BudgetState:
+    budget = now.budget
+    return BudgetState(
+        scope=budget.scope,
+        per=budget.per,
+        tokens=budget.tokens,
+        tokens_left=now.tokens_left,
+        cost=None if budget.cost is None else float(budget.cost),
+        cost_left=None if now.cost_left is None else float(now.cost_left),
+        percent_used=now.percent,
+        warning=now.warns,
+        resets_at=now.resets_at,
+    )

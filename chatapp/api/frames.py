@@ -65,6 +65,7 @@ def schema() -> dict[str, Any]:
         definitions[request.__name__] |= {"x-reply": reply.__name__, "x-scopes": [*request.any_scope]}
     for kind in [*oks, replies.Error]:
         extend(kind, {}, {"id": _ID})
+    extend(replies.Error, {}, {"retry_after": {"type": "integer", "minimum": 1}})
     for kind in events:
         extend(kind, _PLACE, {})
     for name, kinds in ("ClientFrame", requests.values()), ("Reply", [*oks, replies.Error]):

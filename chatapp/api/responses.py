@@ -23,6 +23,8 @@ def failure(error: ChatError) -> HttpResponse:
     response = success({"error": {"code": error.code, "message": error.message}}, error.http_status)
     if isinstance(error, Unauthorized):
         response["WWW-Authenticate"] = "Bearer"
+    if (seconds := error.whole_retry_after) is not None:
+        response["Retry-After"] = seconds
     return response
 
 

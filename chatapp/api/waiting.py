@@ -18,6 +18,7 @@ from chatapp.accounts.tokens import Caller
 from chatapp.api import responses
 from chatapp.api.responses import Application, Receive, Scope, Send
 from chatapp.api.routing import Call
+from chatapp.budgets import refusals
 from chatapp.models.transactions import borrow
 from chatapp.runs import outcomes
 from chatapp.runs.failures import explain
@@ -58,6 +59,9 @@ class _Note:
     def response(self, outcome: Outcome) -> HttpResponse:
         response = responses.success(self.body(outcome.turn), 200 if outcome.settled else 202)
         response["X-Session-Id"] = str(outcome.turn.conversation_id)
+        error = outcome.turn.error
+        if error and error.code == "over_budget" and (seconds := refusals.retry_after(error.message)):
+            response["Retry-After"] = seconds
         return response
 
 

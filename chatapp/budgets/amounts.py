@@ -44,3 +44,11 @@ def money(cost: Decimal) -> str:
     """With two decimals, or up to six where they say something."""
     whole, _, decimals = f"{cost:,.6f}".partition(".")
     return f"{whole}.{decimals.rstrip('0'):0<2}"
+
+
+def in_words(tokens: int | None, cost: Decimal | None) -> str:
+    parts = [
+        None if tokens is None else f"{tokens:,} tokens",
+        None if cost is None else f"cost {money(cost)}",
+    ]
+    return ", ".join(filter(None, parts))

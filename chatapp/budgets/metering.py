@@ -37,6 +37,8 @@ class Call:
     key: UUID = field(default_factory=uuid4)
     on_wait: Callable[[bool], None] = lambda waits: None
     """Told when the call begins to wait for others' reservations, and when it has stopped."""
+    on_request: Callable[["Call", Request], None] = lambda call, request: None
+    """Told once for each key what the model is sent, after the budget has allowed and capped it."""
 
 
 def stream(call: Call, model: Model, request: Request) -> AsyncGenerator[Output, None]:
@@ -80,7 +82,8 @@ class _Meter:
     async def outputs(self) -> AsyncGenerator[Output, None]:
         keeper, row = bookkeeper.current(), self._row
         try:
-            sent: Request | None = await self._reserve(keeper)
+            self._call.on_request(self._call, allowed := await self._reserve(keeper))
+            sent: Request | None = allowed
             while sent:
                 request, sent = sent, None
                 try:

@@ -10,6 +10,9 @@ def first_day(per: str, moment: datetime) -> date:
     return day if per == Budget.Per.DAY else day.replace(day=1)
 
 
+def start(per: str, moment: datetime) -> datetime:
+    return datetime.combine(first_day(per, moment), time.min, UTC)
+
+
 def end(per: str, moment: datetime) -> datetime:
-    start = datetime.combine(first_day(per, moment), time.min, UTC)
-    return start + timedelta(1) if per == Budget.Per.DAY else (start + timedelta(31)).replace(day=1)
+    return start(per, start(per, moment) + timedelta(1 if per == Budget.Per.DAY else 31))

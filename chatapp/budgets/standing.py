@@ -14,7 +14,7 @@ from django.utils import timezone
 from chatapp.budgets import periods, tallies
 from chatapp.budgets.amounts import NANOS, NOTHING, Amount, Prices
 from chatapp.budgets.payers import Payer
-from chatapp.models import Budget
+from chatapp.models import Budget, User
 
 WARNING_PERCENT = 80
 LEAST_OUTPUT = 16
@@ -71,6 +71,10 @@ def of(payer: Payer) -> list[Standing]:
         if cursor.fetchone() is None:
             return []
     return of_each([payer])[payer]
+
+
+def of_user(user: User) -> list[Standing]:
+    return of(Payer.of(user))
 
 
 def of_each(payers: Collection[Payer]) -> dict[Payer, list[Standing]]:

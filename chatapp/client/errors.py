@@ -1,5 +1,6 @@
 """What the client raises. Each error has the API's `code`, and a message that names the cause."""
 
+import re
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -10,6 +11,8 @@ class ChatError(Exception):
     """Raised as it is for `internal`, and for a code that this client does not know."""
 
     code = "internal"
+    retry_after: int | None = None
+    """Seconds after which the request may succeed, if the server said."""
 
     @property
     def message(self) -> str:
@@ -85,7 +88,9 @@ _BY_CODE = {
 }
 
 
-def from_server(code: object, message: object) -> ChatError:
+def from_server(code: object, message: object, retry_after: object = None) -> ChatError:
     error = _BY_CODE.get(str(code), ChatError)(str(message))
     error.code = str(code)
+    if re.fullmatch("[0-9]{1,9}", str(retry_after)):
+        error.retry_after = int(str(retry_after))
     return error

@@ -61,7 +61,7 @@ class Line:
         if not isinstance(frame := reading.parse(message.data), dict):
             raise BadResponse("The server sent a frame that is not a JSON object.")
         if frame.get("type") == "error":
-            raise errors.from_server(frame.get("code"), frame.get("message"))
+            raise errors.from_server(frame.get("code"), frame.get("message"), frame.get("retry_after"))
         return frame
 
     async def close(self) -> None:

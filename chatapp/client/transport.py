@@ -123,7 +123,7 @@ class Transport:
                 return reading.parse(content) if is_json else content
         match reading.parse(content) if is_json else None:
             case {"error": {"code": code, "message": message}}:
-                raise errors.from_server(code, message)
+                raise errors.from_server(code, message, response.headers.get("Retry-After"))
         raise self._stranger(response.status, passing=response.status in _GATEWAY_FAILURES)
 
     def _stranger(self, status: int, *, passing: bool) -> ChatError:

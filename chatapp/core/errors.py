@@ -1,5 +1,6 @@
 """The errors that reach users. Each door turns them into its own form, once."""
 
+import math
 from typing import Literal
 
 ErrorCode = Literal[
@@ -30,6 +31,10 @@ class ChatError(Exception):
     @property
     def message(self) -> str:
         return str(self)
+
+    @property
+    def whole_retry_after(self) -> int | None:
+        return None if self.retry_after is None else max(math.ceil(self.retry_after), 1)
 
 
 class Unauthorized(ChatError):

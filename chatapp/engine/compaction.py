@@ -46,7 +46,9 @@ async def compact(job: Job, voice: Voice, room: int) -> bool:
         if job.left_out:
             raise ModelError("A summary of later turns would hide the gap before them.")
         job.summary = Summary(await _summarise(job, voice, old), old[-1].id)
-    except ModelError:
+    except ModelError as error:
+        if error.code == "over_budget":  # That passes, and leaving turns out would be for good.
+            raise
         job.summary, job.left_out = replace(job.summary, left_out_after_id=old[-1].id), True
     job.earlier = job.earlier[len(old) :]
     job.emit(Compacted(job.summary))

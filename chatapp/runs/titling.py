@@ -104,6 +104,7 @@ def _take(conversation_id: UUID) -> _Task | None:
         row=model,
         purpose="title",
         conversation_id=conversation_id,
+        run_id=run.id,
         agent_name=run.agent_name,
     )
     question = (question or "").strip() or conversation.title

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal
 from uuid import UUID
 
-from chatapp.core.errors import ErrorCode
+from chatapp.core.errors import ChatError, ErrorCode
 from chatapp.events.records import RunStatus
 
 
@@ -60,3 +60,9 @@ class Error:
     type: Literal["error"] = "error"
     code: ErrorCode
     message: str
+
+
+def refusal(error: ChatError, message: str) -> dict[str, object]:
+    """The frame of an `Error`, with `retry_after` only where that is known."""
+    frame = vars(Error(code=error.code, message=message))
+    return frame | {"retry_after": seconds} if (seconds := error.whole_retry_after) else frame

@@ -1,5 +1,18 @@
-"""What is left of the budgets."""
+"""The warning that a budget is nearly spent, which an open page fetches after each answer."""
 
-from django.urls import URLPattern
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.urls import path
+from django.views.decorators.http import require_safe
 
-urlpatterns: list[URLPattern] = []
+from chatapp.budgets import standing
+from chatapp.web.access import Visit, signed_in
+
+
+@require_safe
+@signed_in
+def warning(request: Visit) -> HttpResponse:
+    return render(request, "chat/budget.html", {"budgets": standing.of_user(request.user)})
+
+
+urlpatterns = [path("budget/", warning, name="budget")]

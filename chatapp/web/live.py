@@ -47,8 +47,10 @@ class LivePage:
             parts = [swaps.fill("thread", self._render("turns", turns=changed, before=snapshot.before))]
         parts += self._summary(snapshot.summary or Summary())
         parts.append(swaps.fill("queue", self._render("queue", waiting=turns.waiting(snapshot))))
-        ended = (run for run in snapshot.runs if not run.parent_run_id and (run.finished_seq or 0) > cursor)
+        ended = [run for run in snapshot.runs if not run.parent_run_id and (run.finished_seq or 0) > cursor]
         parts += [_read_out(run.id) for run in ended]
+        if ended:
+            parts.append(self._check_budget())
         return "".join([*parts, self._controls(), *self._heading(snapshot), _cursor(snapshot.seq)])
 
     def is_outdated_by(self, entries: Sequence[types.Entry]) -> bool:
@@ -138,7 +140,7 @@ class LivePage:
                     finished_at=event.finished_at,
                 )
                 if not self._answers.pop(event.run_id).run.parent_run_id:
-                    yield self._controls() + _read_out(event.run_id)
+                    yield self._controls() + _read_out(event.run_id) + self._check_budget()
             case types.ConversationUpdated():
                 yield from self._heading(event)
             case types.HistoryCompacted():
@@ -191,6 +193,9 @@ class LivePage:
     def _controls(self) -> str:
         return swaps.fill("controls", self._render("controls", active_run=next(iter(self._answers), None)))
 
+    def _check_budget(self) -> str:
+        return swaps.append("budget", self._render("budget_check"))
+
     def _heading(self, about: Snapshot | types.ConversationUpdated) -> Iterator[str]:
         conversation = {
             "id": self._snapshot.id,
@@ -204,7 +209,8 @@ class LivePage:
         else:  # A title that the model has written must not close the menu.
             yield swaps.replace("title", self._render("title", conversation=conversation))
         self._buttons = buttons
-        yield swaps.set_attributes("chat", {"data-agent": about.agent, "data-model": about.model or ""})
+        chosen = {"data-agent": about.agent, "data-model": about.model or ""}
+        yield swaps.set_attributes("chat", chosen | {"data-locked": str(about.locked).lower()})
 
     def _render(self, partial: str, **context: object) -> str:
         shared = {"conversation_id": self._snapshot.id, "is_staff": self._is_staff}

@@ -1,4 +1,5 @@
 from datetime import datetime, time, timedelta
+from uuid import uuid4
 from zoneinfo import ZoneInfo
 
 import pytest
@@ -8,25 +9,16 @@ from django.utils import timezone
 
 from chatapp.accounts import preferences, usage
 from chatapp.accounts.usage import Spent
-from chatapp.models import Conversation, Run
+from chatapp.models import ModelCall
 from tests.runs.cast import Cast, ask
 from tests.support.api import Api
 
 
-def ran(user, model, tokens, parent=None, **fields):
-    conversation = Conversation.objects.create(tenant=user.tenant, user=user)
-    return Run.objects.create(
-        conversation=conversation,
-        question=conversation.messages.create(seq=1),
-        user=user,
-        seq=1,
-        parent=parent,
-        root=parent and (parent.root or parent),
-        model_name=model,
-        input_tokens=tokens,
-        output_tokens=tokens // 10,
-        **{"attempt": 0 if parent else 1} | fields,
-    )
+def called(user, model, tokens, run=None, **fields):
+    """Returns the run's id."""
+    counts = {"input_tokens": tokens, "output_tokens": tokens // 10, "root_run_id": run or uuid4()}
+    call = ModelCall.objects.create(tenant=user.tenant, user=user, model_name=model, **counts | fields)
+    return call.root_run_id
 
 
 async def test_a_team_costs_what_its_run_reported(api, socket, model):
@@ -41,10 +33,12 @@ async def test_a_team_costs_what_its_run_reported(api, socket, model):
 
 
 def test_each_token_counts_once_under_the_model_that_spent_it(owner):
-    lead = ran(owner, "large", 1000)
-    ran(owner, "small", 100, ran(owner, "medium", 300, lead), usage_estimated=True)
-    ran(owner, "down", 50, fallback_name="small")
-    ran(owner, "imported", 9000, attempt=0)
+    team = called(owner, "large", 300)
+    called(owner, "medium", 200, team)
+    called(owner, "small", 100, team, estimated=True)
+    called(owner, "large", 400, team)
+    called(owner, "small", 30, called(owner, "down", 0, error_code="unavailable"))
+    called(owner, "small", 20, root_run_id=None, purpose="title")
     assert usage.report(owner).by_model() == [
         ("large", Spent(1, 700, 70)),
         ("medium", Spent(0, 200, 20)),
@@ -57,11 +51,11 @@ def test_a_day_is_the_users_own(owner):
     zone = ZoneInfo("Asia/Tokyo")
     today = timezone.localdate(timezone=zone)
     midnight = datetime.combine(today, time.min, zone)
-    lead = ran(owner, "m", 300, created_at=midnight - timedelta(seconds=1))
-    ran(owner, "m", 100, lead, created_at=midnight)
-    yesterday, member = (today - timedelta(1), Spent(1, 200, 20)), (today, Spent(0, 100, 10))
-    assert usage.report(owner, 2).by_day() == [yesterday, member]
-    assert usage.report(owner, 1).by_day() == [member]
+    run = called(owner, "m", 200, started_at=midnight - timedelta(seconds=1))
+    called(owner, "m", 100, run, started_at=midnight)
+    yesterday, since = (today - timedelta(1), Spent(0, 200, 20)), (today, Spent(1, 100, 10))
+    assert usage.report(owner, 2).by_day() == [yesterday, since]
+    assert usage.report(owner, 1).by_day() == [since]
 
 
 def test_the_page_shows_ones_own_in_a_constant_number_of_queries(client, owner, teammate, outsider):
@@ -70,9 +64,9 @@ def test_the_page_shows_ones_own_in_a_constant_number_of_queries(client, owner, 
         assert "No agent has answered" in client.get("/account/usage/?days=x").text
     expected = len(idle)
     for day in range(20):
-        ran(owner, f"<m{day}>", 1000, created_at=timezone.now() - timedelta(day))
+        called(owner, f"<m{day}>", 1000, started_at=timezone.now() - timedelta(day))
     for other in (teammate, outsider):
-        ran(other, "theirs", 1000)
+        called(other, "theirs", 1000)
     with CaptureQueriesContext(connection) as busy:
         page = client.get("/account/usage/").text
     assert (len(busy), "20,000" in page, "theirs" in page, "<m1>" in page) == (expected, True, False, False)

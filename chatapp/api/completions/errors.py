@@ -5,6 +5,7 @@ import re
 from django.http import HttpResponse
 
 from chatapp.api import responses
+from chatapp.budgets import refusals
 from chatapp.core.errors import ChatError, ErrorCode
 
 _KINDS: dict[str, tuple[int, str]] = {
@@ -29,6 +30,7 @@ class RunFailed(ChatError):
     def __init__(self, message: str, code: ErrorCode) -> None:
         super().__init__(message)
         self.code = code
+        self.retry_after = refusals.retry_after(message) if code == "over_budget" else None
 
 
 class Stopped(ChatError):
@@ -45,12 +47,16 @@ def body(error: ChatError) -> dict[str, object]:
         # Clients look for this very code, to shorten their history.
         "code": "context_length_exceeded" if code == "context_too_long" else code,
     }
+    if seconds := error.whole_retry_after:  # A stream that has begun can send no header.
+        return {"error": {**described, "retry_after": seconds}}
     return {"error": described}
 
 
 def response(error: ChatError) -> HttpResponse:
     usual = responses.failure(error)
     usual.content, usual.status_code = responses.success(body(error)).content, status(error)
+    if error.code == "over_budget":  # OpenAI's clients would try any 429 again within seconds.
+        usual["X-Should-Retry"] = "false"
     return usual
 
 

@@ -32,7 +32,7 @@ _ERRORS = {
     404: "`not_found`: there is no such thing. Another user's is no different.",
     413: "`too_large`: the message names the limit.",
     422: "`invalid`: the message names the field.",
-    429: "`rate_limited`: too much waits or is under way.",
+    429: "`rate_limited`: too much waits or is under way; or `over_budget`. See `Retry-After`.",
     500: "`internal`: a fault of the server's, which it has logged.",
     503: "`unavailable`: the server is busy or stopping, or cannot reach its database.",
 }

@@ -43,13 +43,17 @@ class Council(ChatAgent):
         if job.answer:
             return
         job.guidance = f"{self.instructions}\n\n{job.guidance}".strip()
-        tools = {COUNCIL_TURN: Delegation(ToolSpec(COUNCIL_TURN, "", {}), self._turn, len(self.members))}
+        refusals: list[ModelError] = []
+        turn = partial(self._turn, refusals)
+        tools = {COUNCIL_TURN: Delegation(ToolSpec(COUNCIL_TURN, "", {}), turn, len(self.members))}
         if not job.own:
             await requests.compact_if_due(job, self.voice, loop.bare_request(job, self.voice, {}))
         while not (result := next((call for call in job.calls if call.name == COUNCIL_RESULT), None)):
             await rounds.settle(job, tools)
             await job.listen()
             standing = Standing.of(job.calls)
+            if refusals and not standing.answers:
+                raise refusals[0]
             if standing.all_voted or job.seconds_left <= 0:
                 _declare(job, standing)
             else:
@@ -70,12 +74,20 @@ class Council(ChatAgent):
         seat = int(label.removeprefix("agent")) - 1
         return next((m for m in (*self.members[seat : seat + 1], *self.members) if m.name == name), None)
 
-    async def _turn(self, job: Job, turn: ToolMessage) -> ToolMessage:
+    async def _turn(self, refusals: list[ModelError], job: Job, turn: ToolMessage) -> ToolMessage:
         member = self._member(turn.arguments["label"], turn.arguments["agent"])
         if member is None:
             return results.failure(turn, f"{turn.arguments['agent']} no longer sits on this council.")
         earlier = [*job.earlier, *(message for message in job.own if isinstance(message, UserMessage))]
-        work = partial(_take_turn, job, member, turn)
+
+        async def work(child: Job) -> ToolMessage:
+            try:
+                return await _take_turn(job, member, turn, child)
+            except ModelError as error:
+                if error.code == "over_budget":  # The caller must learn that trying again will not help.
+                    refusals.append(error)
+                raise
+
         return await members.delegate(job, turn, member, earlier, self.member_time_limit, work)
 
     async def _conclude(self, job: Job, standing: Standing, label: str) -> None:
