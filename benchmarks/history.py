@@ -47,7 +47,7 @@ def main(messages: int, rounds: int) -> dict[str, Any]:
     _settle()
     figures: dict[str, Any] = {"rate": rate, "alone": _times(small, SEARCHES, rounds)}
     # Working out the same terms for each copy would take minutes.
-    made = [index.terms_of(large.pk, text) for text in texts]
+    made = [index.terms_of(large.pk, large.tenant_id, text) for text in texts]
     for start in range(len(texts), messages, AT_ONCE):
         _write(large, texts, range(start, min(start + AT_ONCE, messages)))
         with writing():

@@ -17,6 +17,7 @@ from chatapp.api import completions, cors, health, sse, waiting  # noqa: E402
 from chatapp.api.responses import Receive, Scope, Send  # noqa: E402
 from chatapp.api.socket import ApiSocket  # noqa: E402
 from chatapp.web.socket import PageSocket  # noqa: E402
+from chatapp.web.watching import WatchSocket  # noqa: E402
 
 
 async def _no_such_socket(scope: Scope, receive: Receive, send: Send) -> None:
@@ -35,6 +36,7 @@ _http = [
 _websocket = [
     re_path("^ws/v1/?$", ApiSocket.as_asgi()),
     path("ws/page/", CookieMiddleware(PageSocket.as_asgi())),
+    path("ws/console/", CookieMiddleware(WatchSocket.as_asgi())),
     re_path("", _no_such_socket),  # type: ignore[arg-type]
 ]
 _router = ProtocolTypeRouter(

@@ -1,16 +1,42 @@
-"""The filters of the list of conversations."""
+"""The filters of the list of conversations. Each has an index, and reads about as much as it shows."""
 
-from datetime import timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
-from django.contrib import admin
-from django.db.models import Exists, OuterRef, QuerySet
+from django.contrib import admin, messages
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 
-from chatapp.models import Agent, Conversation, Run
+from chatapp.admin.rights import viewer
+from chatapp.models import Agent, ChatModel, Conversation, Feedback, Run, User
 
 Rows = QuerySet[Conversation]
+
+FEW = 10_000
+
+
+def having(rows: Rows, *kinds: QuerySet[Any]) -> Rows:
+    """Those with a run or a rating of one of these kinds.
+
+    If there are few, the database is to start from them. Otherwise it soon fills a page from the latest
+    conversations, and is not to read them all. SQLite has no statistics by which to choose for itself.
+    """
+    if any([kind[FEW : FEW + 1].exists() for kind in kinds]):  # noqa: C419 - as many queries, whatever is found.
+        found = [Q(Exists(kind.filter(conversation=OuterRef("pk")))) for kind in kinds]
+        return rows.filter(Q(*found, _connector=Q.OR))
+    first, *rest = (kind.values("conversation") for kind in kinds)
+    return rows.filter(pk__in=first.union(*rest, all=True) if rest else first)
+
+
+def people(request: HttpRequest) -> QuerySet[User]:
+    """Those whose conversations the viewer may read."""
+    staff = viewer(request)
+    return User.objects.filter(Q() if staff.is_superuser else Q(tenant=staff.tenant_id, is_superuser=False))
+
+
+def called(name: str) -> Q:
+    return Q(username__iexact=name) | Q(external_id=name)
 
 
 class ChoiceFilter(admin.SimpleListFilter):
@@ -25,37 +51,153 @@ class ChoiceFilter(admin.SimpleListFilter):
         raise NotImplementedError
 
 
+class TypedFilter(admin.SimpleListFilter):
+    """A field to fill in, where there are too many choices to list."""
+
+    template = "admin/chatapp/conversation/typed_filter.html"
+    input_type = "text"
+    hint = ""
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return []
+
+    def has_output(self) -> bool:
+        return True
+
+    def choices(self, changelist: Any) -> Any:
+        """The list's other parameters, which the field's form must send again."""
+        others = changelist.filter_params.items()
+        return [(name, value) for name, values in others if name != self.parameter_name for value in values]
+
+
+class UserFilter(TypedFilter):
+    title = parameter_name = "user"
+    hint = "A name or an external ID"
+
+    @classmethod
+    def chosen(cls, request: HttpRequest) -> list[int] | None:
+        if not (name := request.GET.get("user", "").strip()):
+            return None
+        return list(people(request).filter(called(name)).values_list("pk", flat=True))
+
+    def queryset(self, request: HttpRequest, queryset: Rows) -> Rows:
+        ids = self.chosen(request)
+        return queryset if ids is None else queryset.filter(user__in=ids)
+
+
+class SinceFilter(TypedFilter):
+    title = "last activity, from"
+    parameter_name = "since"
+    input_type = "date"
+
+    def queryset(self, request: HttpRequest, queryset: Rows) -> Rows:
+        if not (value := self.value()):
+            return queryset
+        try:
+            return self.narrow(queryset, date.fromisoformat(value))
+        except ValueError:
+            messages.error(request, f"The filter “{self.title}” takes a date such as 2026-03-31.")
+            return queryset.none()
+
+    def narrow(self, rows: Rows, day: date) -> Rows:
+        return rows.filter(updated_at__gte=datetime.combine(day, time.min, UTC))
+
+
+class UntilFilter(SinceFilter):
+    title = "last activity, up to"
+    parameter_name = "until"
+
+    def narrow(self, rows: Rows, day: date) -> Rows:
+        return rows.filter(updated_at__lte=datetime.combine(day, time.max, UTC))
+
+
 class AgentFilter(ChoiceFilter):
     """By name, so that a superuser gets one `assistant` and not one a tenant."""
 
     title = parameter_name = "agent"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
-        agents = model_admin.admin_site.get_model_admin(Agent).get_queryset(request)
-        return [(name, name) for name in agents.values_list("name", flat=True).distinct()]
+        self.agents = model_admin.admin_site.get_model_admin(Agent).get_queryset(request)
+        return [(name, name) for name in self.agents.values_list("name", flat=True).distinct()]
 
     def narrow(self, rows: Rows, value: str) -> Rows:
-        named = rows.filter(agent__name=value)
-        return named | rows.filter(agent=None) if value == Agent.DEFAULT else named
+        ids = list(self.agents.filter(name=value).values_list("pk", flat=True))
+        return rows.filter(Q(agent__in=ids) | Q(agent=None) if value == Agent.DEFAULT else Q(agent__in=ids))
+
+
+class ModelFilter(ChoiceFilter):
+    """One that has answered in it, as a member's or as a fallback too."""
+
+    title = parameter_name = "model"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        rows = ChatModel.objects.order_by("name")
+        if not (staff := viewer(request)).is_superuser:
+            rows = rows.filter(Q(provider__tenant=None) | Q(provider__tenant=staff.tenant_id))
+        return [(name, name) for name in rows.values_list("name", flat=True).distinct()]
+
+    def narrow(self, rows: Rows, value: str) -> Rows:
+        took_over = Run.objects.filter(fallback_name__gt="", fallback_name=value)  # As its index has it.
+        return having(rows, Run.objects.filter(model_name=value), took_over)
 
 
 class RunFilter(ChoiceFilter):
-    title = "runs"
+    title = "status"
     parameter_name = "run"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
         return [
-            ("unfinished", "One is under way"),
-            ("failed", "One failed"),
-            ("cancelled", "One was stopped"),
-            ("completed", "One completed"),
+            ("unfinished", "A run is under way"),
+            ("waiting", "A run waits for an approval or a result"),
+            ("failed", "A run failed"),
+            ("cancelled", "A run was stopped"),
+            ("completed", "A run completed"),
         ]
 
     def narrow(self, rows: Rows, value: str) -> Rows:
-        runs = Run.objects.filter(conversation=OuterRef("pk"), parent=None)
-        return rows.filter(
-            Exists(runs.filter(finished_seq=None) if value == "unfinished" else runs.filter(status=value))
-        )
+        if value == "unfinished":
+            return having(rows, Run.objects.unfinished())
+        runs = Run.objects.filter(status=value, parent=None)
+        return having(rows, runs.filter(finished_seq=None) if value == "waiting" else runs)
+
+
+class FeedbackFilter(ChoiceFilter):
+    title = parameter_name = "feedback"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("down", "A thumbs-down"), ("up", "A thumbs-up"), ("none", "None")]
+
+    def narrow(self, rows: Rows, value: str) -> Rows:
+        if value == "none":
+            return rows.filter(~Exists(Feedback.objects.filter(conversation=OuterRef("pk"))))
+        return having(rows, Feedback.objects.filter(rating=value))
+
+
+class _YesOrNo(ChoiceFilter):
+    horizontal = True
+    holds: Q
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [("yes", "Yes"), ("no", "No")]
+
+    def narrow(self, rows: Rows, value: str) -> Rows:
+        return rows.filter(self.holds if value == "yes" else ~self.holds)
+
+
+class FlagFilter(_YesOrNo):
+    title = parameter_name = "flag"
+    holds = Q(flagged_at__isnull=False)
+
+
+class LockFilter(_YesOrNo):
+    title = parameter_name = "locked"
+    holds = Q(locked_at__isnull=False)
+
+
+class EvalFilter(_YesOrNo):
+    title = "evaluation"
+    parameter_name = "eval"
+    holds = Q(is_eval=True)
 
 
 class ActivityFilter(ChoiceFilter):
@@ -69,3 +211,18 @@ class ActivityFilter(ChoiceFilter):
         if value == "older":
             return rows.filter(updated_at__lt=timezone.now() - timedelta(days=30))
         return rows.filter(updated_at__gte=timezone.now() - timedelta(days=int(value)))
+
+
+ALL = [
+    UserFilter,
+    FeedbackFilter,
+    FlagFilter,
+    RunFilter,
+    AgentFilter,
+    ModelFilter,
+    ActivityFilter,
+    SinceFilter,
+    UntilFilter,
+    LockFilter,
+    EvalFilter,
+]

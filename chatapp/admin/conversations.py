@@ -1,33 +1,34 @@
 """Conversations: found, read and acted on here, but written only by the actions that every door calls."""
 
-from collections.abc import AsyncIterator, Iterator
 from contextlib import suppress
 from datetime import datetime
 from typing import Any
 from uuid import UUID
 
 from django.contrib import admin, messages
-from django.contrib.admin.utils import unquote
-from django.core.exceptions import PermissionDenied
-from django.core.handlers.asgi import ASGIRequest
 from django.db.models import Exists, F, OuterRef, Q, QuerySet, Subquery
-from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
-from django.template.response import TemplateResponse
-from django.utils import timezone
-from django.utils.http import content_disposition_header
+from django.db.models.functions import Length
+from django.http import HttpRequest
+from django.utils.html import format_html, format_html_join
+from django.utils.http import urlencode
 from unfold.decorators import display
 
-from chatapp.admin.base import ConsoleAdmin
-from chatapp.admin.conversation_filters import ActivityFilter, AgentFilter, RunFilter
-from chatapp.admin.transcript import Transcript
-from chatapp.conversations import actions as conversations
-from chatapp.conversations import export, queries
+from chatapp.accounts import holds
+from chatapp.admin import conversation_filters as filters
+from chatapp.admin.conversation_actions import ConversationActions
+from chatapp.admin.conversation_pages import ConversationPages
+from chatapp.admin.rights import viewer
+from chatapp.admin.transcript_export import TranscriptExport
+from chatapp.conversations.search import staff as search
+from chatapp.core import limits
 from chatapp.core.errors import NotFound
-from chatapp.models import Agent, Conversation, Message, Run
-from chatapp.models.transactions import borrow
+from chatapp.core.text import shorten
+from chatapp.models import Agent, Attachment, Conversation, Feedback, Message, Run, Share, Tenant, User
 from chatapp.runs import actions as runs
 
 Rows = QuerySet[Conversation]
+USERS_FOUND = 20
+_NOTE_CHARS = 120
 _COLOURS = {
     "completed": "success",
     "failed": "danger",
@@ -37,19 +38,39 @@ _COLOURS = {
 }
 
 
-class ConversationAdmin(ConsoleAdmin[Conversation]):
-    superuser_path = "user__is_superuser"
-    list_display = ["name", "user", "tenant", "agent_name", "last_run", "shelf", "last_activity"]
+class ConversationAdmin(TranscriptExport, ConversationActions, ConversationPages):
+    roles = (User.Role.ADMINISTRATOR, User.Role.SUPPORT)
+    list_display = ["name", "owner", "tenant", "agent_name", "last_run", "marks", "last_activity"]
     list_select_related = ["user", "tenant", "agent"]
-    list_filter = [AgentFilter, RunFilter, "archived", ActivityFilter, "tenant"]
-    search_fields = ["title", "user__username", "user__external_id"]
-    search_help_text = "Title, text, user or ID"
+    list_filter = [*filters.ALL, "archived", "tenant"]
+    search_fields = ["title"]
+    search_help_text = "Words, a user or an ID"
     ordering = ["-updated_at"]
-    actions = ["stop", "archive", "unarchive", "export"]
+    actions = [
+        "stop",
+        "archive",
+        "unarchive",
+        "lock",
+        "unlock",
+        "flag",
+        "unflag",
+        "reassign",
+        "export",
+        "export_lines",
+    ]
 
-    @admin.display(description="title", ordering="title")
+    class Media:
+        css = {"all": ["chatapp/css/oversight.css"]}
+
+    @admin.display(description="title")
     def name(self, conversation: Conversation) -> str:
         return str(conversation)
+
+    @admin.display(description="user")
+    def owner(self, conversation: Conversation) -> str:
+        user = conversation.user
+        only_theirs = urlencode({"user": user.external_id or user.username})
+        return format_html('<a href="?{}" title="Only this user\'s">{}</a>', only_theirs, user)
 
     @admin.display(description="agent")
     def agent_name(self, conversation: Conversation) -> str:
@@ -59,9 +80,22 @@ class ConversationAdmin(ConsoleAdmin[Conversation]):
     def last_run(self, conversation: Any) -> Any:
         return conversation.run_status
 
-    @admin.display(description="archived", ordering="archived")
-    def shelf(self, conversation: Conversation) -> str:
-        return "Archived" if conversation.archived else ""
+    def marks(self, conversation: Any) -> str:
+        marks = [
+            (conversation.rated_down, "Thumbs-down", "alarming", ""),
+            (
+                conversation.flagged_at,
+                "Flagged",
+                "alarming",
+                shorten(conversation.flag_note or "", _NOTE_CHARS),
+            ),
+            (conversation.locked_at, "Locked", "", ""),
+            (conversation.archived, "Archived", "", ""),
+            (conversation.is_eval, "Evaluation", "", ""),
+            (conversation.deleted_at, "Deleted by its owner", "", "Kept under a legal hold"),
+        ]
+        mark = '<span class="mark {1}" title="{2}">{0}</span>'
+        return format_html_join(" ", mark, (rest for holds, *rest in marks if holds))
 
     @admin.display(ordering="updated_at")
     def last_activity(self, conversation: Conversation) -> datetime:
@@ -76,75 +110,40 @@ class ConversationAdmin(ConsoleAdmin[Conversation]):
     def get_queryset(self, request: HttpRequest) -> Rows:
         own = Run.objects.filter(conversation=OuterRef("pk"), parent=None)
         current = own.order_by(F("finished_seq").desc(nulls_first=True), "seq").values("status")[:1]
-        rows = super().get_queryset(request).defer("instructions")
-        return rows.annotate(run_status=Subquery(current))
+        down = Feedback.objects.filter(conversation=OuterRef("pk"), rating=Feedback.Rating.DOWN)
+        rows = Conversation.with_deleted.overseen_by(viewer(request)) & holds.reachable()
+        rows = rows.defer("instructions", "user__instructions", "agent__instructions")
+        return rows.annotate(run_status=Subquery(current), rated_down=Exists(down)).order_by("-updated_at")
 
-    def matching(self, phrase: str) -> Q:
-        said = Message.objects.filter(queries.holds("content", phrase), conversation=OuterRef("pk"))
-        found = super().matching(phrase) | queries.holds("title", phrase) | Q(Exists(said))
-        with suppress(ValueError):
-            found |= Q(pk=UUID(phrase))
-        return found
+    def get_search_results(self, request: HttpRequest, queryset: Rows, search_term: str) -> tuple[Rows, bool]:
+        if not (phrase := search_term.strip()):
+            return queryset, False
+        if len(phrase) > limits.SEARCH_CHARS or "\0" in phrase:
+            return super().get_search_results(request, queryset, phrase)  # It says what is wrong.
+        ids = _holding(phrase) or [
+            *self._saying(request, queryset, phrase),
+            *_owned(request, queryset, phrase),
+        ]
+        return queryset.filter(pk__in=ids), False
 
-    def change_view(
-        self, request: HttpRequest, object_id: str, form_url: str = "", extra_context: Any = None
-    ) -> HttpResponse:
-        if request.method == "POST":
-            raise PermissionDenied
-        if (conversation := self.get_object(request, unquote(object_id))) is None:
-            raise Http404
-        try:
-            transcript = Transcript.of(conversation, before=request.GET.get("before"))
-        except NotFound:
-            raise Http404 from None
-        context = {
-            "title": str(conversation),
-            "opts": self.opts,
-            "original": conversation,
-            "page": transcript,
-        }
-        return TemplateResponse(
-            request, "admin/chatapp/conversation/page.html", self.admin_site.each_context(request) | context
+    def _saying(self, request: HttpRequest, rows: Rows, phrase: str) -> list[UUID]:
+        staff = viewer(request)
+        tenants = Tenant.objects.filter(Q() if staff.is_superuser else Q(pk=staff.tenant_id))
+        found = search.find(
+            phrase,
+            rows,
+            tenant_ids=list(tenants.values_list("pk", flat=True)),
+            user_ids=filters.UserFilter.chosen(request) or (),
+            narrowed=any(
+                value and name not in ("q", "p", "o", "user") for name, value in request.GET.items()
+            ),
         )
-
-    @admin.action(description="Stop selected conversations")
-    def stop(self, request: HttpRequest, queryset: Rows) -> None:
-        stopped = 0
-        unfinished = Run.objects.filter(conversation=OuterRef("pk"), finished_seq=None)
-        for conversation in queryset.filter(Exists(unfinished)):
-            with suppress(NotFound):
-                if runs.stop_all(conversation.pk):
-                    self.log_change(request, conversation, "Stopped.")
-                    stopped += 1
-        messages.success(request, f"Stopped {self.counted(stopped)}." if stopped else "Nothing was running.")
-
-    @admin.action(description="Archive selected conversations")
-    def archive(self, request: HttpRequest, queryset: Rows) -> None:
-        self._set_archived(request, queryset, True, "Archived")
-
-    @admin.action(description="Unarchive selected conversations")
-    def unarchive(self, request: HttpRequest, queryset: Rows) -> None:
-        self._set_archived(request, queryset, False, "Unarchived")
-
-    def _set_archived(self, request: HttpRequest, rows: Rows, archived: bool, done: str) -> None:
-        changed = 0
-        for conversation in rows.exclude(archived=archived):
-            with suppress(NotFound):
-                conversations.update(conversation.pk, conversations.Changes(archived=archived))
-                self.log_change(request, conversation, f"{done}.")
-                changed += 1
-        messages.success(request, f"{done} {self.counted(changed)}.")
-
-    @admin.action(description="Export selected conversations as JSON")
-    def export(self, request: HttpRequest, queryset: Rows) -> StreamingHttpResponse:
-        pieces = export.pieces(list(queryset.values_list("pk", flat=True)))
-        name = f"conversations-{timezone.now():%Y%m%d-%H%M%S}.json"
-        return StreamingHttpResponse(
-            # Django reads the whole of an iterator of the wrong kind before it sends a byte.
-            _in_threads(pieces) if isinstance(request, ASGIRequest) else pieces,
-            content_type="application/json",
-            headers={"Content-Disposition": content_disposition_header(True, name)},
-        )
+        if request.method == "GET" and found.has_more:
+            more = "Only the latest of very many matches were looked at. Add a word, or filter by user."
+            messages.info(request, more)
+        if request.method == "GET" and found.indexing:
+            messages.info(request, "Some messages are still being indexed, and cannot be found yet.")
+        return found.ids
 
     def also_deleted(self, rows: Rows) -> dict[str, int]:
         return contents(rows)
@@ -154,19 +153,35 @@ class ConversationAdmin(ConsoleAdmin[Conversation]):
 
 
 def contents(rows: Rows) -> dict[str, int]:
-    return {
-        "messages": Message.objects.filter(conversation__in=rows).count(),
-        "runs": Run.objects.filter(conversation__in=rows).count(),
+    kinds = {
+        "messages": Message,
+        "runs": Run,
+        "attachments": Attachment,
+        "ratings": Feedback,
+        "shared links": Share,
     }
+    return {name: kind._default_manager.filter(conversation__in=rows).count() for name, kind in kinds.items()}
 
 
 def delete(rows: Rows) -> None:
     """A transaction each, so that other people's answers go on meanwhile."""
-    for conversation in rows:
+    for conversation_id in list(rows.values_list("pk", flat=True)):
         with suppress(NotFound):
-            runs.delete_conversation(conversation.pk)
+            runs.delete_conversation(conversation_id)
 
 
-async def _in_threads(pieces: Iterator[str]) -> AsyncIterator[str]:
-    while piece := await borrow(lambda: next(pieces, "")):
-        yield piece
+def _holding(phrase: str) -> list[UUID]:
+    """The conversation that an ID belongs to: its own, a run's or a message's."""
+    try:
+        key = UUID(phrase)
+    except ValueError:
+        return []
+    parts = (table.objects.filter(pk=key).values_list("conversation", flat=True) for table in (Run, Message))
+    found = [conversation_id for part in parts for conversation_id in part]
+    return found or list(Conversation.with_deleted.filter(pk=key).values_list("pk", flat=True))
+
+
+def _owned(request: HttpRequest, rows: Rows, phrase: str) -> list[UUID]:
+    named = filters.people(request).filter(Q(username__icontains=phrase) | Q(external_id__icontains=phrase))
+    ids = list(named.order_by(Length("username")).values_list("pk", flat=True)[:USERS_FOUND])
+    return list(rows.filter(user__in=ids).values_list("pk", flat=True)[: search.HITS])

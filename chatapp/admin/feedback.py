@@ -4,19 +4,23 @@ from datetime import timedelta
 from typing import Any
 
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Left
-from django.http import HttpRequest
+from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from unfold.decorators import display
 
+from chatapp import audit
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.conversation_filters import AgentFilter, ChoiceFilter
+from chatapp.admin.conversation_pages import link_to
+from chatapp.admin.rights import viewer
+from chatapp.admin.transcript_export import TranscriptExport
 from chatapp.conversations import branch
 from chatapp.core.text import shorten
-from chatapp.models import Conversation, Feedback
+from chatapp.models import Feedback, User
 
 _GIST_CHARS = 160
 
@@ -58,10 +62,11 @@ class AgeFilter(ChoiceFilter):
         return rows.filter(updated_at__gte=timezone.now() - timedelta(days=int(value)))
 
 
-class FeedbackAdmin(ConsoleAdmin[Feedback]):
+class FeedbackAdmin(TranscriptExport, ConsoleAdmin[Feedback]):
     tenant_path = "conversation__tenant"
     superuser_path = "conversation__user__is_superuser"
     superuser_only = ["conversation__tenant"]
+    roles = (User.Role.ADMINISTRATOR, User.Role.SUPPORT)
     fixed = []
     list_display = ["verdict", "reasons", "said", "answer", "answerer", "conversation__tenant", "updated_at"]
     list_select_related = ["conversation__tenant", "conversation__user", "message__run"]
@@ -69,7 +74,7 @@ class FeedbackAdmin(ConsoleAdmin[Feedback]):
     search_fields = ["comment", "conversation__title", "conversation__user__username"]
     ordering = ["-updated_at"]
     fields = ["rating", "reasons", "comment", "place", "asked", "answered", "answerer", "updated_at"]
-    actions = []
+    actions = ["export_lines"]
 
     @display(description="rating", ordering="rating", label={"Good": "success", "Bad": "danger"})  # type: ignore[untyped-decorator]
     def verdict(self, feedback: Feedback) -> str:
@@ -86,9 +91,8 @@ class FeedbackAdmin(ConsoleAdmin[Feedback]):
     @admin.display(description="conversation")
     def place(self, feedback: Feedback) -> str:
         conversation = feedback.conversation
-        url = reverse("admin:chatapp_conversation_change", args=[conversation.pk])
-        link = '<a class="text-link" href="{}#m-{}">{}</a> ({})'
-        return format_html(link, url, feedback.pk, conversation, conversation.user)
+        link = '<a class="link" href="{}">{}</a> ({})'
+        return format_html(link, link_to(conversation.pk, feedback.pk), conversation, conversation.user)
 
     def answer(self, feedback: Any) -> str:
         return format_html("{}<br>{}", self.place(feedback), shorten(feedback.gist, _GIST_CHARS))
@@ -100,19 +104,29 @@ class FeedbackAdmin(ConsoleAdmin[Feedback]):
 
     @admin.display(description="answer")
     def answered(self, feedback: Feedback) -> str:
-        """The transcript shows only the current branch, and a bad answer has often been regenerated."""
         return feedback.message.content
 
     @admin.display(description="answered by")
     def answerer(self, feedback: Feedback) -> str:
         run = feedback.message.run
         names = [run.agent_name, run.fallback_name or run.model_name] if run else []
-        return " · ".join(filter(None, names)) or "–"
+        if not (run and (by := " · ".join(filter(None, names)))):
+            return "–"
+        url = reverse("admin:chatapp_conversation_run", args=[feedback.conversation_id, run.pk])
+        return format_html('{}<br><a class="link" href="{}">Inspect the run</a>', by, url)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Feedback]:
-        rows = super().get_queryset(request).filter(conversation__in=Conversation.objects.all())
+        kept = Q(conversation__deleted_at=None) | Q(conversation__tenant__legal_hold=True)
+        rows = super().get_queryset(request).filter(kept)
         gist = Left("message__content", 2 * _GIST_CHARS)
         return rows.annotate(gist=gist).defer("message__content", "message__thinking")
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> HttpResponse:
+        """It shows a whole turn, which is a reading of the transcript."""
+        response = super().change_view(request, object_id, *args, **kwargs)
+        if shown := (getattr(response, "context_data", None) or {}).get("original"):
+            audit.record(viewer(request), "conversation.read", shown.conversation, message=shown.pk)
+        return response
 
     def has_add_permission(self, request: HttpRequest) -> bool:
         return False

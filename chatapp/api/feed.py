@@ -12,7 +12,7 @@ from chatapp.core.errors import NotFound
 from chatapp.events.hub import hub
 from chatapp.events.replay import Pruned
 from chatapp.events.types import Entry
-from chatapp.models import User
+from chatapp.models import Conversation, User
 from chatapp.models.transactions import borrow
 
 
@@ -45,8 +45,8 @@ class ListChanged(listing.Update):
     type: Literal["list_changed"] = "list_changed"
 
 
-async def follow(conversation_id: UUID, after: int | None) -> AsyncGenerator[list[Entry], None]:
-    """Starts with a snapshot if the log cannot serve the cursor. Ends only with the conversation.
+async def follow(user: User, conversation_id: UUID, after: int | None) -> AsyncGenerator[list[Entry], None]:
+    """Starts with a snapshot if the log cannot serve the cursor. Ends once the conversation is not theirs.
 
     It lets go of each batch before it waits for the next, which may be long in coming.
     """
@@ -54,7 +54,7 @@ async def follow(conversation_id: UUID, after: int | None) -> AsyncGenerator[lis
     try:
         while True:
             if after is None:
-                snapshot = await borrow(_snapshot, conversation_id)
+                snapshot = await borrow(_snapshot, user, conversation_id)
                 seq = snapshot.seq
                 yield [snapshot]
                 del snapshot
@@ -76,8 +76,8 @@ async def follow_list(user: User) -> AsyncGenerator[str, None]:
             yield jsontext.dump(kind(**vars(news)))
 
 
-def _snapshot(conversation_id: UUID) -> Entry:
-    snapshot = snapshots.take(conversation_id)
+def _snapshot(user: User, conversation_id: UUID) -> Entry:
+    snapshot = snapshots.take(conversation_id, among=Conversation.objects.visible_to(user))
     return _entry(SnapshotFrame(conversation=snapshot), conversation_id, snapshot.seq)
 
 

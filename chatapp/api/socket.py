@@ -66,7 +66,7 @@ class ApiSocket(Socket):
         return replies.Ok()
 
     async def feed(self, conversation_id: UUID, after: int | None) -> AsyncGenerator[Batch, None]:
-        async with aclosing(feed.follow(conversation_id, after)) as batches:
+        async with aclosing(feed.follow(self.user, conversation_id, after)) as batches:
             async for entries in batches:
                 yield Batch([entry.frame for entry in entries], entries[-1].seq)
                 del entries

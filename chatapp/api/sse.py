@@ -33,7 +33,8 @@ async def events(scope: Scope, receive: Receive, send: Send) -> None:
         query = parse_qs(scope["query_string"].decode("latin-1"))
         after = _cursor(headers.get("last-event-id") or query.get("after", [""])[0])
         wanted = scope["url_route"]["kwargs"]["conversation_id"]
-        return _event_blocks(await borrow(queries.find_to_follow, caller.user, wanted, after), after)
+        found = await borrow(queries.find_to_follow, caller.user, wanted, after)
+        return _event_blocks(caller, found, after)
 
     await _serve(scope, receive, send, find)
 
@@ -91,8 +92,8 @@ def _cursor(text: str) -> int | None:
     return int(text)
 
 
-async def _event_blocks(conversation_id: UUID, after: int | None) -> Blocks:
-    async with aclosing(feed.follow(conversation_id, after)) as batches:
+async def _event_blocks(caller: Caller, conversation_id: UUID, after: int | None) -> Blocks:
+    async with aclosing(feed.follow(caller.user, conversation_id, after)) as batches:
         async for entries in batches:
             yield "".join(f"id: {entry.seq}\ndata: {entry.frame}\n\n" for entry in entries)
             del entries

@@ -224,6 +224,7 @@ class ConversationUpdated(Event):
     model: str | None
     instructions: str
     archived: bool
+    locked: bool
     always_approved: list[str]
 
 

@@ -140,6 +140,7 @@ class Conversation:
     model: str | None
     instructions: str
     archived: bool
+    locked: bool
     is_eval: bool
     always_approved: list[str]
     created_at: datetime

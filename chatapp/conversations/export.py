@@ -1,10 +1,11 @@
-"""Conversations as one JSON document, in the format that `docs/console.md` describes."""
+"""Conversations as one JSON document, in the format that `docs/managing-conversations.md` describes."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from chatapp.conversations import queries
@@ -95,7 +96,7 @@ class ExportedConversation:
     ratings: list[ExportedRating]
 
 
-def pieces(conversation_ids: Iterable[UUID]) -> Iterator[str]:
+def pieces(conversation_ids: Iterable[UUID], among: QuerySet[Conversation] | None = None) -> Iterator[str]:
     """The document, a conversation a piece. The caller has checked access.
 
     Nothing of the database is held between pieces, so each may be asked for from another thread.
@@ -104,16 +105,17 @@ def pieces(conversation_ids: Iterable[UUID]) -> Iterator[str]:
     yield head.removesuffix("}") + ',"conversations":['
     separator = "\n"
     for conversation_id in conversation_ids:
-        if conversation := read(conversation_id):
+        if conversation := read(conversation_id, among):
             yield separator + jsontext.dump(conversation)
             separator = ",\n"
     yield "\n]}\n"
 
 
-def read(conversation_id: UUID) -> ExportedConversation | None:
-    """None if it has been deleted since it was chosen."""
+def read(conversation_id: UUID, among: QuerySet[Conversation] | None = None) -> ExportedConversation | None:
+    """None if it has been deleted since it was chosen. Staff look `among` those under a legal hold too."""
     with reading():
-        found = Conversation.objects.select_related("tenant", "user", "agent", "model", "folder")
+        found = Conversation.objects.all() if among is None else among
+        found = found.select_related("tenant", "user", "agent", "model", "folder")
         if (conversation := found.filter(pk=conversation_id).first()) is None:
             return None
         settings = queries.settings_of(conversation)

@@ -57,7 +57,10 @@ def remove(user: User, message_id: str | UUID) -> None:
     answer = _answer(user, message_id)
     with writing():
         conversation = log.lock(answer.conversation_id)
-        if Feedback.objects.filter(message=answer).delete()[0]:
+        given = Feedback.objects.filter(message=answer)
+        # Emptying it first takes it out of the dashboard's sums, which keep what is merely deleted.
+        if given.update(rating=""):
+            given.delete()
             log.record(conversation, FeedbackChanged(message_id=answer.id, feedback=None))
 
 

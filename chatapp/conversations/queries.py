@@ -130,5 +130,6 @@ def settings_of(conversation: Conversation) -> ConversationUpdated:
         model=conversation.model.name if conversation.model else None,
         instructions=conversation.instructions,
         archived=conversation.archived,
+        locked=conversation.locked_at is not None,
         always_approved=conversation.always_approved,
     )

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import datetime
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from chatapp.conversations import branch, feedback, nested, queries, sessions, versions
 from chatapp.core.errors import NotFound
 from chatapp.engine.messages import Summary
@@ -32,6 +34,8 @@ class Snapshot:
     model: str | None
     instructions: str
     archived: bool
+    locked: bool
+    """Staff have closed it: it takes no more messages."""
     is_eval: bool
     always_approved: list[str]
     created_at: datetime
@@ -58,20 +62,30 @@ class Snapshot:
     """What to ask for, to get the page before this one."""
 
 
-def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int = TURNS) -> Snapshot:
-    """The last `turns` turns, or those that precede the message `before`. The caller has checked access."""
+def take(
+    conversation_id: UUID,
+    *,
+    before: str | UUID | None = None,
+    up_to: UUID | None = None,
+    turns: int = TURNS,
+    among: QuerySet[Conversation] | None = None,
+) -> Snapshot:
+    """The last `turns` turns, those that precede the message `before`, or those of any branch `up_to` one.
+
+    The caller has checked access. One who follows a conversation says `among` which it must still be.
+    """
+    allowed = Conversation.objects.all() if among is None else among
+    is_latest = before is None and up_to is None
     with reading():
-        conversation = (
-            Conversation.objects.select_related("agent", "model").filter(pk=conversation_id).first()
-        )
+        conversation = allowed.select_related("agent", "model").filter(pk=conversation_id).first()
         if conversation is None:
             raise NotFound(replay.NO_SUCH_CONVERSATION)
         later = None if before is None else _find(conversation, before)
-        last = later.previous_id if later else conversation.head_id
+        last = later.previous_id if later else up_to or conversation.head_id
         rows = branch.ending_at(last, turns=turns, chars=CHARS, count_images=True)
         rows, runs = nested.with_members(rows, CHARS)
         own = [row for row in rows if row.parent_message_id is None]
-        runs += versions.runs_of(conversation, own, unfinished=before is None)
+        runs += versions.runs_of(conversation, own, unfinished=is_latest)
         runs.sort(key=lambda run: run.seq)
         if waiting := [run.question_id for run in runs if run.status == "queued"]:
             rows += conversation.messages.filter(pk__in=waiting, status="queued").order_by("seq")
@@ -88,6 +102,7 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
             model=settings.model,
             instructions=settings.instructions,
             archived=settings.archived,
+            locked=settings.locked,
             is_eval=conversation.is_eval,
             always_approved=settings.always_approved,
             created_at=conversation.created_at,
@@ -98,7 +113,7 @@ def take(conversation_id: UUID, *, before: str | UUID | None = None, turns: int 
             approvals=[ApprovalRecord.of(each) for each in asked if not each.for_client],
             client_calls=[ApprovalRecord.of(each) for each in asked if each.for_client],
             sources=sources_of(conversation, own),
-            versions=versions.along(conversation, own, to_the_end=before is None),
+            versions=versions.along(conversation, own, to_the_end=is_latest),
             summary=sessions.current_summary(conversation),
             cleared_after=sessions.cleared_along(conversation, own, later),
             feedback=feedback.along(own),

@@ -103,6 +103,9 @@ class Hub:
     def announce_from_thread(self, entries: Sequence[Entry]) -> None:
         self._on_loop(lambda: self.announce(entries))
 
+    def announce_position_from_thread(self, conversation_id: UUID, seq: int) -> None:
+        self._on_loop(lambda: self._tell(conversation_id, seq))
+
     def announce_deletion_from_thread(self, conversation_id: UUID) -> None:
         self._on_loop(lambda: self._tell(conversation_id, None))
 

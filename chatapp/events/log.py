@@ -12,6 +12,7 @@ from chatapp.events.hub import hub
 from chatapp.events.replay import NO_SUCH_CONVERSATION
 from chatapp.events.types import Entry, Event
 from chatapp.models import Conversation
+from chatapp.models import Event as Stored
 
 
 def lock(conversation_id: UUID) -> Conversation:
@@ -28,6 +29,14 @@ def record(conversation: Conversation, *events: Event) -> None:
     append(entries)
     conversation.seq += len(entries)
     transaction.on_commit(partial(hub.announce_from_thread, entries))
+
+
+def restart(conversation: Conversation) -> None:
+    """Drop the log of a locked conversation in which nothing streams. Every cursor then gets a snapshot."""
+    Stored.objects.filter(conversation=conversation).delete()
+    seq = conversation.seq = conversation.pruned_seq = conversation.branched_seq = conversation.seq + 1
+    statements.update(Conversation, conversation.id, seq=seq, pruned_seq=seq, branched_seq=seq)
+    transaction.on_commit(partial(hub.announce_position_from_thread, conversation.id, seq))
 
 
 def append(entries: Sequence[Entry]) -> None:

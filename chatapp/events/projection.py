@@ -157,11 +157,12 @@ def _start_member(entry: Entry, event: RunStarted, parent_id: UUID, call_id: UUI
     """A member's run has a session of its own, under the same id."""
     parent = Run.objects.values("root", "session", "user", "conversation__tenant").get(pk=parent_id)
     named = Agent.objects.filter(tenant=parent["conversation__tenant"], name=event.agent)
+    agent_id, version = named.values_list("pk", "version").first() or (None, None)
     shared = {
         "id": event.run_id,
         "conversation_id": entry.conversation_id,
         "seq": entry.seq,
-        "agent_id": named.values_list("pk", flat=True).first(),
+        "agent_id": agent_id,
     }
     Session.objects.create(**shared, parent_id=parent["session"])
     Run.objects.create(
@@ -174,6 +175,7 @@ def _start_member(entry: Entry, event: RunStarted, parent_id: UUID, call_id: UUI
         source=event.source,
         status=Run.Status.RUNNING,
         agent_name=event.agent,
+        agent_version=version or None,
         model_name=event.model,
         started_at=event.started_at,
     )

@@ -24,7 +24,7 @@ from chatapp.events.records import (
     Versions,
 )
 
-NoticeCode = Literal["retrying", "model_starting", "summarising", "reading"]
+NoticeCode = Literal["retrying", "model_starting", "summarising", "reading", "budget_reserved"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -222,6 +222,7 @@ class ConversationUpdated:
     model: str | None
     instructions: str
     archived: bool
+    locked: bool = False
     always_approved: list[str]
 
 

@@ -4,6 +4,8 @@ The database puts candidates forward. Their order is decided in `ranking`, alike
 of the searched collections alone.
 """
 
+import math
+import time
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -98,10 +100,11 @@ def match(collection_ids: Sequence[UUID], query: str, limit: int) -> Matches:
     return Matches({chunk: ranking.coverage(candidates[chunk], weights) for chunk in best}, weights)
 
 
-def compact(table: str = "chatapp_fulltext") -> None:
+def compact(table: str = "chatapp_fulltext", seconds: float = math.inf) -> None:
     """FTS5 only masks a deleted entry, until the index is merged. PostgreSQL's autovacuum needs no help."""
     pages = -MERGE_PAGES  # Negative to begin a merge of everything, then positive to go on with it.
-    while connection.vendor == "sqlite":
+    deadline = time.monotonic() + seconds
+    while connection.vendor == "sqlite" and time.monotonic() < deadline:
         with paced():
             before = _rows("SELECT total_changes()")[0][0]
             _rows(f"INSERT INTO {table} ({table}, rank) VALUES ('merge', %s)", [pages])

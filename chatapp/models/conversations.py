@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from django.db import models
 from django.db.models import Q
+from django.dispatch import Signal
 from django.utils import timezone
 
 from chatapp.core import limits
@@ -18,6 +19,16 @@ from chatapp.models.agents import Agent
 from chatapp.models.listing import Folder
 from chatapp.models.providers import ChatModel
 
+REDACTED = "[Removed by staff]"
+"""What stands in place of redacted text. Models refuse an empty message."""
+
+redacted = Signal()
+"""Sent inside a redaction's transaction, once for each conversation, to whoever has made copies of messages.
+
+It has `conversation`, `message_ids` (all that were changed), and `scrub`, which takes a text or a JSON value
+and gives it back without what was removed.
+"""
+
 
 def _choices(literal: object) -> list[tuple[str, str]]:
     return [(value, value.replace("_", " ").capitalize()) for value in get_args(literal)]
@@ -26,6 +37,12 @@ def _choices(literal: object) -> list[tuple[str, str]]:
 class ConversationQuerySet(models.QuerySet["Conversation"]):
     def visible_to(self, user: User) -> Self:
         return self.filter(user=user, tenant=user.tenant_id)
+
+    def overseen_by(self, staff: User) -> Self:
+        """Those that they may read and manage in the console."""
+        if not staff.has_role(User.Role.ADMINISTRATOR, User.Role.SUPPORT):
+            return self.none()
+        return self if staff.is_superuser else self.filter(tenant=staff.tenant_id, user__is_superuser=False)
 
 
 class _NotDeleted(models.Manager["Conversation"]):
@@ -88,6 +105,16 @@ class Conversation(models.Model):
                     ("pinned", "user", Q(archived=False, pinned=True)),
                     ("archived", "user", Q(archived=True)),
                     ("in_folder", "folder", Q(folder__isnull=False)),
+                ]
+            ),
+            models.Index(fields=["agent", "-updated_at", "-id"], name="conversations_of_agent"),
+            *(
+                models.Index(fields=["tenant", "-updated_at", "-id"], condition=only, name=f"tenants_{name}")
+                for name, only in [
+                    ("flagged", Q(flagged_at__isnull=False)),
+                    ("locked", Q(locked_at__isnull=False)),
+                    ("evals", Q(is_eval=True)),
+                    ("archived", Q(archived=True)),
                 ]
             ),
             models.Index(
@@ -228,6 +255,12 @@ class Run(models.Model):
         indexes = [
             models.Index(fields=["conversation", "finished_seq"], name="runs_of_conversation"),
             models.Index(fields=["status"], condition=Q(finished_seq=None), name="unfinished_runs"),
+            models.Index(fields=["model_name", "conversation"], name="runs_of_model"),
+            models.Index(
+                fields=["fallback_name"], condition=Q(fallback_name__gt=""), name="runs_of_fallback"
+            ),
+            models.Index(fields=["conversation"], condition=Q(status="failed"), name="failed_runs"),
+            models.Index(fields=["conversation"], condition=Q(status="cancelled"), name="stopped_runs"),
         ]
 
     def __str__(self) -> str:
@@ -265,12 +298,20 @@ class Message(models.Model):
     # Nullable, so that SQLite could add it without copying the table.
     memo = models.TextField(null=True, help_text="For its vendor alone, as signed thinking is.")  # noqa: DJ001
     redacted_at = models.DateTimeField(null=True)
+    original_id = models.UUIDField(null=True, help_text="In a fork or a copy, the message that came first.")
     tool_name = models.CharField(max_length=limits.NAME_CHARS, blank=True)
     # Text, because PostgreSQL's jsonb would reorder the keys and respell the numbers.
     tool_arguments = models.TextField(blank=True)
     tool_status = models.CharField(max_length=10, choices=_choices(ToolStatus), blank=True)
     duration_ms = models.PositiveIntegerField(null=True)
     created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["original_id"], condition=Q(original_id__isnull=False), name="copied_messages"
+            )
+        ]
 
     def __str__(self) -> str:
         return f"{self.role} message {self.id.hex[:8]}"

@@ -31,6 +31,7 @@ class Feedback(models.Model):
 
     class Meta:
         verbose_name = "rating"
+        indexes = [models.Index(fields=["rating", "-updated_at"], name="ratings_by_verdict")]
 
     def __str__(self) -> str:
         return f"{self.get_rating_display()} answer in “{self.conversation}”"

@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from chatapp import models
-from chatapp.conversations import queries, sessions
+from chatapp.conversations import locks, queries, sessions
 from chatapp.core import limits
 from chatapp.core.errors import NotFound
 from chatapp.core.text import shorten
@@ -23,7 +23,7 @@ _COPIED = ("name", "type", "content_type", "text", "inline", "picture_type", "pa
 
 def fork(user: User, conversation_id: str | UUID, message_id: str | UUID | None = None) -> Conversation:
     """It ends with that message, or else as the current branch does. The two then share nothing."""
-    original = queries.find(user, conversation_id)
+    locks.check(original := queries.find(user, conversation_id))
     missing = _("message: there is no such message in this conversation.")
     record = reader.branch(original.id, queries.parse_id(message_id, missing) if message_id else None)
     if record.attachments:
@@ -34,6 +34,7 @@ def fork(user: User, conversation_id: str | UUID, message_id: str | UUID | None 
     with writer.drafted(user, record, partial(copy_attachment, original.id)) as draft:
         _link_sources(draft, original.id)
         with writing():
+            draft.descend_from(original.id)
             draft.commit()
             sessions.follow(draft.conversation, draft.conversation.head_id)
     return draft.conversation

@@ -6,9 +6,10 @@ from uuid import UUID
 from django.db.models import Count, QuerySet, Sum
 from django.utils.translation import gettext as _
 
-from chatapp.conversations import cursors, queries
+from chatapp.accounts import guests
+from chatapp.conversations import cursors, locks, queries
 from chatapp.core import jsontext
-from chatapp.core.errors import Forbidden, Invalid, NotFound, TooLarge
+from chatapp.core.errors import Forbidden, Invalid, NotFound, TooLarge, Unavailable
 from chatapp.models import Share, Tenant, User
 from chatapp.models.transactions import writing
 from chatapp.porting import reader
@@ -30,6 +31,7 @@ class Page:
 
 def create(user: User, conversation_id: str | UUID, audience: str, included: Included) -> Share:
     """A link to the current branch as it stands now."""
+    guests.refuse(user)
     conversation = queries.find(user, conversation_id)
     if audience not in Share.Audience.values:
         raise Invalid(_("audience: must be tenant or public."))
@@ -47,7 +49,10 @@ def create(user: User, conversation_id: str | UUID, audience: str, included: Inc
         tenant = Tenant.objects.select_for_update(no_key=True).get(pk=user.tenant_id)
         if audience == Share.Audience.PUBLIC and not tenant.public_links:
             raise Forbidden(_("Staff do not allow links for anyone. Share it with your organisation."))
-        conversation = queries.find(user, conversation.id, lock=True)
+        read_at, conversation = conversation.branched_seq, queries.find(user, conversation.id, lock=True)
+        locks.check(conversation)
+        if conversation.branched_seq != read_at:  # As by a redaction, which cannot have reached this link.
+            raise Unavailable(_("The conversation has changed meanwhile. Try again."))
         _check_room(user, conversation.id, len(text))
         return conversation.shares.create(
             title=record.title,

@@ -11,12 +11,13 @@ from django.utils.translation import gettext as _
 
 from chatapp import models
 from chatapp.agents import queries as agents
-from chatapp.conversations import actions, folders, sessions
+from chatapp.conversations import actions, folders, locks, sessions
 from chatapp.conversations.actions import Changes
 from chatapp.core.errors import ChatError, Unavailable
 from chatapp.events import lists, log
 from chatapp.knowledge.attachments import uploads
 from chatapp.models import Conversation, User
+from chatapp.models.conversations import REDACTED
 from chatapp.porting import rows
 from chatapp.porting.reader import local_id
 from chatapp.porting.record import Attachment, Record
@@ -36,6 +37,16 @@ class Draft:
     losses: Counter[Loss] = field(default_factory=Counter)
     folder: str | None = None
 
+    def descend_from(self, original_id: UUID) -> None:
+        """In the transaction that commits a copy: tie its messages to theirs, which a redaction follows."""
+        locks.check(original := log.lock(original_id))
+        stored = original.messages.values_list("pk", "original_id", "redacted_at")
+        sources = {local_id(self.conversation.id, key): (first or key, at) for key, first, at in stored}
+        for row in self.rows.messages:
+            row.original_id, row.redacted_at = sources.get(row.id, (None, None))
+            if row.redacted_at and not row.content.startswith(REDACTED):
+                raise Unavailable(_("The conversation has changed meanwhile. Try again."))
+
     def commit(self) -> None:
         """Inside a write transaction."""
         conversation = self.conversation
@@ -47,7 +58,7 @@ class Draft:
                 self.losses[Loss.FILING] += conversation.folder is None
             conversation.save(force_insert=True)
         else:
-            locked = log.lock(conversation.id)
+            locks.check(locked := log.lock(conversation.id))
             if locked.seq != conversation.seq or locked.runs.unfinished().exists():
                 raise Unavailable(_("It is in use just now. Import the file again to add what is new."))
             Conversation.objects.filter(pk=conversation.id).update(**self.changes)

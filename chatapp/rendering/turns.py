@@ -64,6 +64,8 @@ class Answer:
     pagers: list[Pager] = field(default_factory=list)
     is_last: bool = True
     was_asked: bool = True
+    has_run: bool = True
+    """Otherwise `run` only stands in for one."""
     rating: str | None = None
     """Of its last message."""
     _seats: dict[str, str] = field(default_factory=dict)
@@ -223,7 +225,7 @@ def _without_run(turn: Turn, answer_id: UUID) -> Answer:
     if begun and begun[-1].run.id == begun[-1].steps[0].message.id:
         return begun[-1]
     run = RunRecord(id=answer_id, question_id=turn.id, status="completed")
-    turn.answers.insert(len(begun), answer := Answer(run, was_asked=turn.question is not None))
+    turn.answers.insert(len(begun), answer := Answer(run, was_asked=turn.question is not None, has_run=False))
     return answer
 
 

@@ -32,6 +32,8 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
     """A door gives it `authenticate` and `feed`."""
 
     is_eval = False
+    user: User
+    """As of their last request."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -81,7 +83,11 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def perform(self, request: requests.Request) -> replies.Ok:
         def as_caller(action: Callable[[User], T]) -> Coroutine[Any, Any, T]:
-            return borrow(lambda: action(self.authenticate(*request.any_scope)))
+            def act() -> T:
+                self.user = self.authenticate(*request.any_scope)
+                return action(self.user)
+
+            return borrow(act)
 
         match request:
             case requests.Send():
@@ -93,9 +99,9 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
                 switched = await as_caller(lambda user: switching.switch(user, message_id))
                 return replies.SwitchReply(conversation_id=switched.id, head_id=switched.head_id)
             case requests.Cancel(run_id=run_id) | requests.Steer(run_id=run_id):
-                act = actions.cancel if isinstance(request, requests.Cancel) else actions.steer
+                change = actions.cancel if isinstance(request, requests.Cancel) else actions.steer
                 return replies.StatusReply(
-                    status=cast(RunStatus, await as_caller(partial(act, run_id=run_id)))
+                    status=cast(RunStatus, await as_caller(partial(change, run_id=run_id)))
                 )
             case requests.Approve(tool_execution_id=call_id):
                 return replies.ApprovalReply(
@@ -167,7 +173,7 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.base_send({"type": "websocket.send", "text": frame})
 
     def _error_frame(self, error: ChatError, echo: Mapping[str, object]) -> str:
-        return jsontext.dump({**vars(replies.Error(code=error.code, message=self.wording(error))), **echo})
+        return jsontext.dump({**replies.refusal(error, self.wording(error)), **echo})
 
     def _follow_up(self, receipt: Receipt) -> replies.RunReply:
         if receipt.conversation_id not in self._subscriptions:

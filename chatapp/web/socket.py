@@ -22,7 +22,7 @@ from chatapp.core import jsontext
 from chatapp.core.errors import ChatError, NotFound, Unauthorized
 from chatapp.events.hub import hub
 from chatapp.events.replay import Pruned
-from chatapp.models import User
+from chatapp.models import Conversation, User
 from chatapp.models.transactions import borrow
 from chatapp.rendering import turns
 from chatapp.runs import tidying
@@ -70,7 +70,7 @@ class PageSocket(Socket):
         user = auth.get_user(request)
         if not isinstance(user, User):
             raise Unauthorized("You are signed out.")
-        self._is_staff, self._time_zone = user.is_staff, user.time_zone
+        self._is_staff, self._time_zone = user.has_role(User.Role.ADMINISTRATOR), user.time_zone
         return user
 
     async def serve(self, frame: dict[str, Any]) -> replies.Ok:
@@ -119,7 +119,8 @@ class PageSocket(Socket):
                 logger.warning("A socket's session cannot be checked: %s", error)
 
     def _open(self, conversation_id: UUID, cursor: int) -> tuple[LivePage, int, str]:
-        snapshot = snapshots.take(conversation_id, turns=turns.TURNS_AT_ONCE)
+        own = Conversation.objects.visible_to(self.user)
+        snapshot = snapshots.take(conversation_id, turns=turns.TURNS_AT_ONCE, among=own)
         page = LivePage(snapshot, is_staff=self._is_staff)
         return page, snapshot.seq, page.catch_up(cursor)
 

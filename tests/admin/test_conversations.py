@@ -76,7 +76,7 @@ async def test_a_turn_under_way_is_read_exported_and_stopped(served, staff, owne
         "&lt;b&gt;check",
         "6*7",
         "Result",
-        "post · streaming",
+        'data-status="streaming" data-phase="post"',
         "<strong>42</strong>",
         "Running",
     ]

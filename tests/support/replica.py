@@ -140,6 +140,7 @@ class Replica:
             run.update(notice=None, finished_seq=event["seq"])
 
     def _conversation_updated(self, event):
+        self.state["locked"] = event["locked"]
         self.state.update(
             {
                 name: event[name]

@@ -12,6 +12,7 @@ from chatapp.engine.model import Usage
 from chatapp.events import types
 from chatapp.events.hub import hub
 from chatapp.events.records import MessageRecord, SourceRecord, usage_of
+from chatapp.events.replay import Pruned
 from chatapp.models import Run
 from chatapp.models.transactions import borrow
 from chatapp.runs.supplied import waiting
@@ -42,6 +43,14 @@ class Answer:
 
     async def pieces(self) -> AsyncGenerator[list[Piece], None]:
         """Those that were stored together come together. Once they end, `ending` is set."""
+        try:
+            async with aclosing(self._followed()) as batches:
+                async for pieces in batches:
+                    yield pieces
+        except Pruned:
+            raise Stopped("Staff have changed the conversation, which stopped the run.") from None
+
+    async def _followed(self) -> AsyncGenerator[list[Piece], None]:
         async with aclosing(hub.follow(self.receipt.conversation_id, self.receipt.after)) as batches:
             async for entries in batches:
                 pieces: list[Piece] = []

@@ -1,11 +1,13 @@
 """The index's SQL: FTS5 on SQLite, a tsvector with GIN on PostgreSQL. Migration 0003 has its triggers.
 
 Each term begins with its user's id. So a search reads nothing of other people's, however common its words.
+For staff each stem is there again, behind its tenant's id.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from math import inf
 from typing import Any
 from uuid import UUID
 
@@ -31,22 +33,26 @@ class Waiting:
     subject_id: UUID
     is_title: bool
     size: int
+    tenant_id: int
 
 
 def waiting(user: User | None, limit: int) -> list[Waiting]:
     """The latest first, so that what was just said does not wait for an import."""
     whose, parameters = ("AND user_id = %s", [user.pk]) if user else ("", [])
     rows = _rows(
-        f"SELECT id, user_id, subject_id, is_title, size FROM chatapp_entry WHERE waiting {whose} "
+        "SELECT id, user_id, subject_id, is_title, size, "
+        "(SELECT tenant_id FROM chatapp_user WHERE chatapp_user.id = user_id) "
+        f"FROM chatapp_entry WHERE waiting {whose} "
         "ORDER BY user_id DESC, id DESC LIMIT %s",
         [*parameters, limit],
     )
     return [Waiting(id, user_id, _uuid(subject), *rest) for id, user_id, subject, *rest in rows]
 
 
-def terms_of(user_id: int, text: str) -> str:
+def terms_of(user_id: int, tenant_id: int, text: str) -> str:
     """As `fill` takes them. This is most of the work, and needs no transaction."""
-    joined = " ".join([f"{user_id}_{word}" for word in words.to_index(text)])
+    forms, stems = words.to_index(text)
+    joined = " ".join([f"{user_id}_{form}" for form in forms] + [f"t{tenant_id}_{stem}" for stem in stems])
     encoded = joined.encode()
     return joined if len(encoded) <= TERM_BYTES else encoded[:TERM_BYTES].rpartition(b" ")[0].decode()
 
@@ -77,8 +83,52 @@ def fill(entries: Mapping[int, str]) -> None:
             )
 
 
-def compact() -> None:
-    fulltext.compact("chatapp_entry_terms")
+def compact(seconds: float = inf) -> None:
+    fulltext.compact("chatapp_entry_terms", seconds)
+
+
+def hand_over(conversation_id: UUID, user_id: int) -> None:
+    """In the transaction that gives a conversation to another user: its entries wait again, as theirs."""
+    subjects = """subject_id IN (
+        SELECT id FROM chatapp_message WHERE conversation_id = %s
+        UNION ALL SELECT id FROM chatapp_conversation WHERE id = %s
+    )"""
+    kept = "subject_id, conversation_id, is_title, created_at, size"
+    # Under new ids, so that terms which were worked out for the old owner have nowhere to go.
+    gone = _rows(f"DELETE FROM chatapp_entry WHERE {subjects} RETURNING {kept}", [conversation_id.hex] * 2)
+    with connection.cursor() as cursor:
+        cursor.executemany(
+            f"INSERT INTO chatapp_entry ({kept}, user_id) VALUES (%s, %s, %s, %s, %s, %s)",
+            [(*row, user_id) for row in sorted(gone, key=lambda row: row[3])],
+        )
+
+
+def latest(
+    owners: Sequence[str], stems: Sequence[str], among: QuerySet[Conversation], limit: int
+) -> list[UUID | None]:
+    """The conversation of each of the latest hits, or None where that is not `among` those wanted.
+
+    An owner is a user's id, or `t` and a tenant's. The cost does not depend on how many more hits there are.
+    """
+    if connection.vendor == "sqlite":
+        term, both, either = '"{}_{}"', " AND ", " OR "
+        hits = """SELECT conversation_id FROM (
+            SELECT rowid FROM chatapp_entry_terms WHERE chatapp_entry_terms MATCH %s
+            ORDER BY rowid DESC LIMIT %s
+        ) AS hit CROSS JOIN chatapp_entry ON chatapp_entry.id = hit.rowid"""
+    else:
+        term, both, either = "'{}_{}'", " & ", " | "
+        hits = (
+            "SELECT conversation_id FROM chatapp_entry WHERE terms @@ %s::tsquery ORDER BY id DESC LIMIT %s"
+        )
+    expression = either.join(f"({both.join(term.format(owner, s) for s in stems)})" for owner in owners)
+    its_own = among.filter(pk=RawSQL("entry.conversation_id", [])).order_by().values("pk")
+    allowed, parameters = its_own.query.sql_with_params()
+    rows = _rows(
+        f"SELECT CASE WHEN EXISTS ({allowed}) THEN entry.conversation_id END FROM ({hits}) AS entry",
+        [*parameters, expression, limit],
+    )
+    return [id and _uuid(id) for (id,) in rows]
 
 
 def conversation_ids(user: User, wanted: Wanted) -> RawSQL:

@@ -52,6 +52,6 @@ def _index(entries: list[index.Waiting]) -> None:
     )
     said = Message.objects.filter(pk__in=[entry.subject_id for entry in entries if not entry.is_title])
     texts = dict(titled.values_list("pk", "title")) | dict(said.values_list("pk", "content"))
-    made = {entry.id: index.terms_of(entry.user_id, texts.get(entry.subject_id, "")) for entry in entries}
+    made = {e.id: index.terms_of(e.user_id, e.tenant_id, texts.get(e.subject_id, "")) for e in entries}
     with paced():
         index.fill(made)

@@ -1,6 +1,7 @@
 """What a text can be found by, and what a search asks for. Nothing in a search is syntax."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import regex
 
@@ -29,9 +30,10 @@ def of(text: str) -> list[str]:
     return terms.words(text) if text.isascii() else _SYMBOL.findall(text) + terms.words(text)
 
 
-def to_index(text: str) -> list[str]:
-    """Each word as it is, too: "runn" begins "running", but not its stem."""
-    return list(dict.fromkeys(form for word in dict.fromkeys(of(text)) for form in (terms.stem(word), word)))
+def to_index(text: str) -> tuple[list[str], list[str]]:
+    """All forms, and the stems alone. A word is a form too: "runn" begins "running", but not its stem."""
+    pairs = [(terms.stem(word), word) for word in dict.fromkeys(of(text))]
+    return list(dict.fromkeys(chain(*pairs))), list(dict.fromkeys(stem for stem, _ in pairs))
 
 
 def checked(search: str) -> str:

@@ -35,7 +35,7 @@ const swaps = {
   },
 };
 
-function apply(partial) {
+export function apply(partial) {
   const target = document.getElementById(partial.dataset.id);
   if (!target) return;
   const content = document.importNode(partial.content, true);
