@@ -181,6 +181,7 @@ def post(
     run = queueing.add(
         conversation,
         uuid4(),
+        content=question.content,
         no_tools=question.no_tools,
         client_id=question.client_id,
         mcp_headers=question.mcp_headers,
