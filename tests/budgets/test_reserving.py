@@ -41,7 +41,9 @@ async def test_of_50_runs_at_once_a_budget_for_10_serves_9_to_11(api, socket, ca
 def start_together(api, count):
     """In one transaction, so that all are admitted before any has spent a token."""
     with writing():
-        return [actions.send(api.user, actions.Question(content="Go on, then.", agent="a")) for _ in range(count)]
+        return [
+            actions.send(api.user, actions.Question(content="Go on, then.", agent="a")) for _ in range(count)
+        ]
 
 
 async def test_the_cap_is_lowered_to_what_is_left_and_then_calls_are_refused(owner):
