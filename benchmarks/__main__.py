@@ -15,6 +15,7 @@ from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
 from benchmarks.parts import (
     completions,
+    console,
     finding,
     importing,
     ingest,
@@ -41,6 +42,7 @@ PARTS = (
     "replay",
     "completions",
     "sidebar",
+    "console",
     "ingest",
     "search",
     "recall",
@@ -103,6 +105,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from completions.measure(installation, options.streams or 20, options.rounds or 3)
     if "sidebar" in options.parts:
         yield from sidebar.measure(options.database_url, options.rounds or 3)
+    if "console" in options.parts:
+        yield from console.measure(options.database_url, options.rounds or 5)
     if "ingest" in options.parts:
         yield from ingest.measure(options.corpus, options.database_url, options.streams or 20)
     if "finding" in options.parts:

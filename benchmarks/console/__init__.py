@@ -1,0 +1,1 @@
+"""The staff console of a large installation: filling one, and timing its pages."""
