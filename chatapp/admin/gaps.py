@@ -8,10 +8,11 @@ from django.utils.html import format_html
 
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.core.text import shorten
-from chatapp.models import Gap
+from chatapp.models import Gap, User
 
 
 class GapAdmin(ConsoleAdmin[Gap]):
+    roles = (User.Role.ADMINISTRATOR, User.Role.SUPPORT)
     tenant_path = "conversation__tenant"
     superuser_path = "conversation__user__is_superuser"
     superuser_only = ["tenant", "conversation__tenant"]

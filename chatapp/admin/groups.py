@@ -100,7 +100,7 @@ class GroupAdmin(ConsoleAdmin[Group]):
         fixed = ["shared_models"] if obj and not viewer(request).is_superuser and _shared_models(obj) else []
         return [
             (None, {"fields": self.allowed(request, ["tenant", "name", "members"])}),
-            ("What its members may use, of all that is restricted", {"fields": [*GRANTS, *fixed]}),
+            ("What it grants", {"fields": [*GRANTS, *fixed]}),
         ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Group]:

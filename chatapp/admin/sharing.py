@@ -3,6 +3,7 @@
 from typing import Any
 
 from django.contrib import admin, messages
+from django.core.exceptions import PermissionDenied
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
@@ -12,11 +13,12 @@ from django.views.decorators.http import require_POST
 
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.rights import viewer
-from chatapp.models import Conversation, Share, Tenant
+from chatapp.models import Conversation, Share, Tenant, User
 from chatapp.porting import shares
 
 
 class ShareAdmin(ConsoleAdmin[Share]):
+    roles = (User.Role.ADMINISTRATOR, User.Role.SUPPORT)
     tenant_path = "conversation__tenant"
     superuser_path = "conversation__user__is_superuser"
     superuser_only = ["conversation__tenant"]
@@ -57,6 +59,11 @@ class ShareAdmin(ConsoleAdmin[Share]):
         _, is_address, rest = search_term.partition("/s/")
         return super().get_search_results(request, queryset, rest[:40] if is_address else search_term)
 
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        return super().changelist_view(
+            request, {"may_switch": viewer(request).has_role(User.Role.ADMINISTRATOR)}
+        )
+
     def get_actions(self, request: HttpRequest) -> dict[str, Any]:
         return {name: each for name, each in super().get_actions(request).items() if name in self.actions}
 
@@ -76,7 +83,9 @@ class ShareAdmin(ConsoleAdmin[Share]):
         return [path("public/", view, name="chatapp_share_public"), *super().get_urls()]
 
     def allow_public(self, request: HttpRequest) -> HttpResponse:
-        """Staff do not see their tenant's own page."""
+        """The same switch as on the tenant's page, and so the administrators' alone."""
+        if not viewer(request).has_role(User.Role.ADMINISTRATOR):
+            raise PermissionDenied
         tenant, allowed = viewer(request).tenant, request.POST.get("allowed") == "yes"
         revoked = shares.allow_public(tenant.pk, allowed)
         done = f"Public links are off. Revoked {self.counted(revoked)}."

@@ -13,21 +13,20 @@ from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminRadioSelectWidget
 
 from chatapp.accounts import tester, users
-from chatapp.admin import conversations
 from chatapp.admin.access_fields import offer, ticks
 from chatapp.admin.base import ConsoleAdmin, ConsoleForm
 from chatapp.admin.rights import viewer
 from chatapp.core.errors import Forbidden, Invalid
-from chatapp.models import ApiToken, Conversation, Group, User
+from chatapp.models import Group, User
 from chatapp.runs import leaving
 
 SUPERUSER = "superuser"
 ROLES: dict[str, tuple[str, str]] = {
     "": ("User", "chats, and has no console"),
-    User.Role.ANALYST: ("Analyst", "sees the tenant's figures, but no text"),
-    User.Role.SUPPORT: ("Support", "reads and manages the tenant's conversations"),
+    User.Role.ANALYST: ("Analyst", "sees figures, but no text"),
+    User.Role.SUPPORT: ("Support", "reads and manages conversations"),
     User.Role.ADMINISTRATOR: ("Administrator", "manages all of the tenant"),
-    SUPERUSER: ("Superuser", "manages every tenant, and may allow private addresses"),
+    SUPERUSER: ("Superuser", "manages every tenant"),
 }
 
 
@@ -193,9 +192,7 @@ class UserAdmin(ConsoleAdmin[User]):
             update_session_auth_hash(request, obj)
 
     def also_deleted(self, rows: QuerySet[User]) -> dict[str, int]:
-        theirs = Conversation.objects.filter(user__in=rows)
-        tokens = ApiToken.objects.filter(user__in=rows).count()
-        return {"conversations": theirs.count(), **conversations.contents(theirs), "API tokens": tokens}
+        return leaving.contents(rows)
 
     def obstacles(self, request: HttpRequest, rows: QuerySet[User]) -> Iterator[str]:
         if users.are_the_last_superusers(rows.values_list("pk", flat=True), lock=False):

@@ -47,6 +47,13 @@ def test_other_staff_change_no_user_and_issue_no_token(staff, role):
 
 
 @lesser
+def test_other_staff_do_not_allow_public_links(owner, role):
+    client = signed_in(users.add("helper", owner.tenant, role=role))
+    assert client.post("/admin/chatapp/share/public/", {"allowed": "yes"}).status_code == 403
+    assert not Tenant.objects.get().public_links
+
+
+@lesser
 def test_outside_the_console_other_staff_are_ordinary_users(owner, role, endpoint):
     api = Api(users.add("helper", owner.tenant, role=role))
     shared = Collection.objects.create(tenant=owner.tenant, name="handbook")

@@ -9,7 +9,7 @@ from django.urls import reverse
 from chatapp.accounts import users
 from chatapp.admin import console
 from chatapp.agents import chat_models
-from chatapp.models import AuditEntry, Conversation, Feedback, Gap, ModelCall, Share, Tenant, User
+from chatapp.models import AuditEntry, Conversation, Feedback, Gap, ModelCall, Share, ShieldHit, Tenant, User
 from tests.admin import walking
 from tests.admin.conftest import signed_in
 from tests.admin.hidden import every_row
@@ -18,7 +18,7 @@ from tests.admin.walking import MODELS, body
 
 pytestmark = pytest.mark.slow
 
-SEEN_BY = {"support": {Conversation, Feedback, Share, Gap}, "analyst": {ModelCall}}
+SEEN_BY = {"support": {Conversation, Feedback, Share, Gap, ShieldHit}, "analyst": {ModelCall}}
 """Every other list is the administrators' alone."""
 SAID = re.compile("hush-(question|gap|link|comment)")
 
