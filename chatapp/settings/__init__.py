@@ -13,6 +13,8 @@ django_stubs_ext.monkeypatch()
 
 DATA_DIR = environment.data_dir()
 SECRET_KEY = environment.secret_key(DATA_DIR)
+SECRET_KEY_FALLBACKS = environment.text("CHATAPP_OTHER_SECRET_KEYS").split()
+SECRET_KEY_IS_GENERATED = not environment.text("CHATAPP_SECRET_KEY")
 DATABASES = {"default": environment.database(DATA_DIR)}
 DEBUG = False
 
@@ -49,6 +51,12 @@ if _public and _public.hostname:
 if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+TRUSTED_PROXIES = environment.networks("CHATAPP_TRUSTED_PROXIES")
+
+MAIL_SERVER = environment.mail_server()
+DEFAULT_FROM_EMAIL = environment.mail_sender(ALLOWED_HOSTS[-1] if _public else "localhost")
+if MAIL_SERVER and not PUBLIC_URL:
+    raise ImproperlyConfigured("CHATAPP_SMTP_URL needs CHATAPP_PUBLIC_URL, for the links in the mail.")
 
 INSTALLED_APPS = [
     "chatapp",

@@ -4,6 +4,8 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from email.utils import parseaddr
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 from typing import Any
 from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
@@ -41,6 +43,44 @@ def url(name: str, *schemes: str) -> SplitResult | None:
             return parts
     # The value is not repeated: it may hold a password.
     raise ImproperlyConfigured(f"{name} must be an address such as {schemes[0]}://host:port/.")
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(entry, strict=False) for entry in text(name).replace(",", " ").split()]
+    except ValueError:
+        raise ImproperlyConfigured(
+            f"{name} must list addresses or networks, such as 127.0.0.1,10.0.0.0/8."
+        ) from None
+
+
+def mail_server() -> dict[str, Any] | None:
+    """The arguments of Django's SMTP backend. Only `?tls=off` lets a link or a password travel in clear."""
+    if (parts := url("CHATAPP_SMTP_URL", "smtp", "smtps")) is None:
+        return None
+    implicit = parts.scheme == "smtps"
+    if not parts.hostname or parts.path.strip("/") or parts.query not in ("", "" if implicit else "tls=off"):
+        raise ImproperlyConfigured(
+            "CHATAPP_SMTP_URL must be like smtp://user:password@host:587, smtps://user:password@host:465 "
+            "or smtp://host:25?tls=off."
+        )
+    return {
+        "host": parts.hostname,
+        "port": parts.port or (465 if implicit else 25 if parts.query else 587),
+        "username": unquote(parts.username or ""),
+        "password": unquote(parts.password or ""),
+        "use_ssl": implicit,
+        "use_tls": not implicit and not parts.query,
+    }
+
+
+def mail_sender(public_host: str) -> str:
+    sender = text("CHATAPP_MAIL_FROM") or f"chatapp@{public_host}"
+    if not (sender.isprintable() and all(parseaddr(sender)[1].partition("@"))):
+        raise ImproperlyConfigured(
+            "CHATAPP_MAIL_FROM must be like chat@example.org or Chat <chat@example.org>."
+        )
+    return sender
 
 
 def data_dir() -> Path:
@@ -91,7 +131,8 @@ def database(folder: Path) -> dict[str, Any]:
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 20,
                 # FULL: what a client has seen survives a power cut too. Group commit pays for it.
-                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+                # Only some builds overwrite what is erased unless they are told to.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA secure_delete=ON",
             },
         }
     if not (name := unquote(parts.path.lstrip("/"))):

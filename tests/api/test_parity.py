@@ -32,6 +32,8 @@ WITHOUT_AN_ACTION = {
     "account_inactive": "It only tells a disabled user so.",
     "password": "Allauth's form saves the password. `POST account/password` does the same.",
 }
+WAYS_IN = {"guest", "invitation", "sign_up"}
+"""They lead to an account or a session. Whoever has a token has the one, and needs no other."""
 
 
 def patterns(listed):
@@ -40,6 +42,7 @@ def patterns(listed):
 
 
 PAGE = {pattern.name or str(pattern.pattern): pattern.callback for pattern in patterns(urls.urlpatterns)}
+PAGE = {place: view for place, view in PAGE.items() if place not in WAYS_IN}
 PAGE["the socket"] = PageSocket
 
 

@@ -60,8 +60,3 @@ def test_guessing_a_password_is_slowed_down(client, owner, names):
 def test_an_address_may_try_to_sign_in_30_times_a_minute(owner):
     form = {"login": "owner", "password": PASSWORD}
     assert [Client().post("/accounts/login/", form).status_code for _ in range(31)] == [302] * 30 + [429]
-
-
-@pytest.mark.parametrize("path", ["/accounts/signup/", "/accounts/password/reset/"])
-def test_nobody_can_sign_up(client, db, path):
-    assert client.post(path).status_code == 404
