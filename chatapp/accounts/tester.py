@@ -1,7 +1,7 @@
 """The account that a tenant's evaluations run as.
 
-It is an ordinary member, so a test reads no one's own documents and spends no one's own budget. Nobody can act
-as it: an end user has no password and no token, and its ID is one that `X-User-Id` cannot spell.
+It is an ordinary member, so a test reads no one's own documents and spends no one's own budget. Nobody can
+act as it: an end user has no password and no token, and its ID is one that `X-User-Id` cannot spell.
 """
 
 from uuid import uuid4

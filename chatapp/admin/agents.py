@@ -9,6 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.html import format_html
 from django.utils.http import content_disposition_header
 
+from chatapp import audit
 from chatapp.admin.agent_form import AgentForm
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.deletion import NAMES_SHOWN
@@ -96,6 +97,7 @@ class AgentAdmin(ConsoleAdmin[Agent]):
         if len({agent.tenant_id for agent in agents}) != 1:
             messages.error(request, "Choose the agents of one tenant: a file is loaded into one.")
             return None
+        audit.record(viewer(request), "agents.exported", agents[0].tenant, agents=agents)
         name = agents[0].name if len(agents) == 1 else "agents"
         return HttpResponse(
             export.text(agents),

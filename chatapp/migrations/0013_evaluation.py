@@ -11,23 +11,7 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="Remarks",
-            fields=[
-                (
-                    "conversation",
-                    models.OneToOneField(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        primary_key=True,
-                        related_name="+",
-                        serialize=False,
-                        to="chatapp.conversation",
-                    ),
-                ),
-                ("reasons", models.JSONField(help_text="One for each check, empty if no judge decided it.")),
-            ],
-        ),
-        migrations.CreateModel(
-            name="CaseSet",
+            name="AgentVersion",
             fields=[
                 (
                     "id",
@@ -35,42 +19,17 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("name", models.CharField(max_length=200)),
-                ("description", models.CharField(blank=True, max_length=500)),
+                ("number", models.PositiveIntegerField(verbose_name="version")),
+                ("snapshot", models.TextField(help_text="The agent's fields and members, as JSON.")),
                 (
-                    "agent",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="The set is run against it, unless another is chosen.",
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="chatapp.agent",
-                        verbose_name="usual agent",
+                    "changed",
+                    models.JSONField(
+                        default=list, help_text="The fields that differ from the version before."
                     ),
                 ),
-                (
-                    "judge",
-                    models.ForeignKey(
-                        blank=True,
-                        help_text="The model that decides the checks which ask for a judge.",
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="chatapp.chatmodel",
-                    ),
-                ),
-                (
-                    "tenant",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chatapp.tenant"
-                    ),
-                ),
+                ("note", models.CharField(max_length=200, verbose_name="how")),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="made")),
             ],
-            options={
-                "verbose_name": "test set",
-                "ordering": ["name"],
-            },
         ),
         migrations.CreateModel(
             name="Case",
@@ -97,100 +56,10 @@ class Migration(migrations.Migration):
                         default=django.utils.timezone.now, editable=False, verbose_name="made"
                     ),
                 ),
-                (
-                    "source_user",
-                    models.ForeignKey(
-                        editable=False,
-                        null=True,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "tenant",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chatapp.tenant"
-                    ),
-                ),
-                (
-                    "case_set",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="cases",
-                        to="chatapp.caseset",
-                        verbose_name="test set",
-                    ),
-                ),
             ],
             options={
                 "verbose_name": "test case",
             },
-        ),
-        migrations.CreateModel(
-            name="Evaluation",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("agent_name", models.CharField(max_length=200, verbose_name="agent")),
-                ("agent_version", models.PositiveIntegerField(verbose_name="version")),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[("running", "Running"), ("finished", "Finished"), ("stopped", "Stopped")],
-                        default="running",
-                        max_length=10,
-                    ),
-                ),
-                ("stop_reason", models.TextField(blank=True)),
-                (
-                    "tended_at",
-                    models.DateTimeField(help_text="When a server last looked after it.", null=True),
-                ),
-                (
-                    "created_at",
-                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="started"),
-                ),
-                ("finished_at", models.DateTimeField(null=True)),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="chatapp.agent",
-                    ),
-                ),
-                (
-                    "case_set",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="evaluations",
-                        to="chatapp.caseset",
-                        verbose_name="test set",
-                    ),
-                ),
-                (
-                    "started_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "tenant",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chatapp.tenant"
-                    ),
-                ),
-            ],
         ),
         migrations.CreateModel(
             name="CaseResult",
@@ -240,34 +109,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("lease_expires_at", models.DateTimeField(null=True)),
-                (
-                    "case",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="results", to="chatapp.case"
-                    ),
-                ),
-                (
-                    "conversation",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to="chatapp.conversation",
-                    ),
-                ),
-                (
-                    "evaluation",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="results",
-                        to="chatapp.evaluation",
-                    ),
-                ),
             ],
         ),
         migrations.CreateModel(
-            name="AgentVersion",
+            name="CaseSet",
             fields=[
                 (
                     "id",
@@ -275,47 +120,215 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
-                ("number", models.PositiveIntegerField(verbose_name="version")),
-                ("snapshot", models.TextField(help_text="The agent's fields and members, as JSON.")),
-                (
-                    "changed",
-                    models.JSONField(
-                        default=list, help_text="The fields that differ from the version before."
-                    ),
-                ),
-                ("note", models.CharField(max_length=200, verbose_name="how")),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="made")),
-                (
-                    "agent",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="versions",
-                        to="chatapp.agent",
-                    ),
-                ),
-                (
-                    "author",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.SET_NULL,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                        verbose_name="by",
-                    ),
-                ),
-                (
-                    "tenant",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chatapp.tenant"
-                    ),
-                ),
+                ("name", models.CharField(max_length=200)),
+                ("description", models.CharField(blank=True, max_length=500)),
             ],
             options={
-                "constraints": [
-                    models.UniqueConstraint(fields=("agent", "number"), name="one_version_per_number")
-                ],
+                "verbose_name": "test set",
+                "ordering": ["name"],
             },
+        ),
+        migrations.CreateModel(
+            name="Evaluation",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("agent_name", models.CharField(max_length=200, verbose_name="agent")),
+                ("agent_version", models.PositiveIntegerField(verbose_name="version")),
+                ("member_versions", models.JSONField(default=dict, help_text="By name, at every depth.")),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[("running", "Running"), ("finished", "Finished"), ("stopped", "Stopped")],
+                        default="running",
+                        max_length=10,
+                    ),
+                ),
+                ("stop_reason", models.TextField(blank=True)),
+                (
+                    "tended_at",
+                    models.DateTimeField(help_text="When a server last looked after it.", null=True),
+                ),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="started"),
+                ),
+                ("finished_at", models.DateTimeField(null=True)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Remarks",
+            fields=[
+                (
+                    "conversation",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="chatapp.conversation",
+                    ),
+                ),
+                ("reasons", models.JSONField(help_text="One for each check, empty if no judge decided it.")),
+            ],
+        ),
+        migrations.AddField(
+            model_name="agentversion",
+            name="agent",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="versions",
+                to="chatapp.agent",
+            ),
+        ),
+        migrations.AddField(
+            model_name="agentversion",
+            name="author",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+                verbose_name="by",
+            ),
+        ),
+        migrations.AddField(
+            model_name="agentversion",
+            name="tenant",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chatapp.tenant"
+            ),
+        ),
+        migrations.AddField(
+            model_name="case",
+            name="source_user",
+            field=models.ForeignKey(
+                editable=False,
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="case",
+            name="tenant",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chatapp.tenant"
+            ),
+        ),
+        migrations.AddField(
+            model_name="caseresult",
+            name="case",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="results", to="chatapp.case"
+            ),
+        ),
+        migrations.AddField(
+            model_name="caseresult",
+            name="conversation",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="chatapp.conversation",
+            ),
+        ),
+        migrations.AddField(
+            model_name="caseset",
+            name="agent",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="The set is run against it, unless another is chosen.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="chatapp.agent",
+                verbose_name="usual agent",
+            ),
+        ),
+        migrations.AddField(
+            model_name="caseset",
+            name="judge",
+            field=models.ForeignKey(
+                blank=True,
+                help_text="The model that decides the checks which ask for a judge.",
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to="chatapp.chatmodel",
+            ),
+        ),
+        migrations.AddField(
+            model_name="caseset",
+            name="tenant",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chatapp.tenant"
+            ),
+        ),
+        migrations.AddField(
+            model_name="case",
+            name="case_set",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="cases",
+                to="chatapp.caseset",
+                verbose_name="test set",
+            ),
+        ),
+        migrations.AddField(
+            model_name="evaluation",
+            name="agent",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.SET_NULL, related_name="+", to="chatapp.agent"
+            ),
+        ),
+        migrations.AddField(
+            model_name="evaluation",
+            name="case_set",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="evaluations",
+                to="chatapp.caseset",
+                verbose_name="test set",
+            ),
+        ),
+        migrations.AddField(
+            model_name="evaluation",
+            name="started_by",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.SET_NULL,
+                related_name="+",
+                to=settings.AUTH_USER_MODEL,
+            ),
+        ),
+        migrations.AddField(
+            model_name="evaluation",
+            name="tenant",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="+", to="chatapp.tenant"
+            ),
+        ),
+        migrations.AddField(
+            model_name="caseresult",
+            name="evaluation",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="results",
+                to="chatapp.evaluation",
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="agentversion",
+            constraint=models.UniqueConstraint(fields=("agent", "number"), name="one_version_per_number"),
         ),
         migrations.AddConstraint(
             model_name="caseset",

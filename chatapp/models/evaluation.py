@@ -81,6 +81,7 @@ class Evaluation(models.Model):
     agent = models.ForeignKey(Agent, models.SET_NULL, null=True, related_name="+")
     agent_name = models.CharField("agent", max_length=limits.NAME_CHARS)
     agent_version = models.PositiveIntegerField("version")
+    member_versions = models.JSONField(default=dict, help_text="By name, at every depth.")
     started_by = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     status = models.CharField(max_length=10, choices=Status, default=Status.RUNNING)
     stop_reason = models.TextField(blank=True)
@@ -89,7 +90,9 @@ class Evaluation(models.Model):
     finished_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["id"], condition=Q(status="running"), name="running_evaluations")]
+        indexes = [
+            models.Index(fields=["id"], condition=Q(status="running"), name="running_evaluations"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.case_set} on {self.agent_name}, version {self.agent_version}"

@@ -1,26 +1,27 @@
 """Removing what test cases have copied of users' text. It is in this layer since runs must stop first."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from uuid import UUID
 
 from django.db.models import Q, QuerySet
+from django.dispatch import receiver
 
 from chatapp.core.errors import NotFound
 from chatapp.models import Case, CaseResult, Conversation
+from chatapp.models.conversations import redacted
 from chatapp.models.evaluation import Remarks
 from chatapp.models.transactions import writing
 from chatapp.runs import actions
 
 
-def forget_message(conversation_id: UUID, message_id: UUID) -> int:
-    """For a redaction. Deletes the cases that copied the message, and counts them.
-
-    They go whole, since a case's name and checks may quote it too.
-    """
-    Remarks.objects.filter(conversation=conversation_id).delete()
-    made = Case.objects.filter(source_id=conversation_id).values_list("pk", "source_messages")
-    return delete_cases(Case.objects.filter(pk__in=[pk for pk, ids in made if str(message_id) in ids]))
+@receiver(redacted)
+def _forget_messages(conversation: Conversation, message_ids: Iterable[UUID], **more: object) -> None:
+    """The cases that copied one go whole, since a case's name and checks may quote it too."""
+    Remarks.objects.filter(conversation=conversation).delete()
+    gone = set(map(str, message_ids))
+    made = Case.objects.filter(source_id=conversation.id).values_list("pk", "source_messages")
+    delete_cases(Case.objects.filter(pk__in=[pk for pk, ids in made if not gone.isdisjoint(ids)]))
 
 
 def forget_users(user_ids: Sequence[int]) -> int:

@@ -33,7 +33,7 @@ def test_a_key_that_is_left_out_goes_back_to_its_default(loadagents, endpoint):
     before = Agent.objects.get(name="a")
     assert loadagents("name: a\n---\nname: b") == ["a: updated", "b: created"]
     a, b = Agent.objects.filter(name__in=["a", "b"]).values()
-    assert a == b | {"id": before.pk, "name": "a"}
+    assert a == b | {"id": before.pk, "name": "a", "version": 2}
 
 
 def test_loading_again_changes_nothing(loadagents, endpoint):
