@@ -17,6 +17,7 @@ from chatapp.accounts import holds
 from chatapp.admin import conversation_filters as filters
 from chatapp.admin.conversation_actions import ConversationActions
 from chatapp.admin.conversation_pages import ConversationPages
+from chatapp.admin.evaluation.making import MakesCases
 from chatapp.admin.rights import viewer
 from chatapp.admin.transcript_export import TranscriptExport
 from chatapp.conversations.search import staff as search
@@ -38,7 +39,7 @@ _COLOURS = {
 }
 
 
-class ConversationAdmin(TranscriptExport, ConversationActions, ConversationPages):
+class ConversationAdmin(TranscriptExport, MakesCases[Conversation], ConversationActions, ConversationPages):
     roles = (User.Role.ADMINISTRATOR, User.Role.SUPPORT)
     list_display = ["name", "owner", "tenant", "agent_name", "last_run", "marks", "last_activity"]
     list_select_related = ["user", "tenant", "agent"]
@@ -57,6 +58,7 @@ class ConversationAdmin(TranscriptExport, ConversationActions, ConversationPages
         "reassign",
         "export",
         "export_lines",
+        "make_case",
     ]
 
     class Media:

@@ -10,12 +10,14 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.html import format_html
+from django.utils.http import urlencode
 from unfold.decorators import display
 
 from chatapp import audit
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.conversation_filters import AgentFilter, ChoiceFilter
 from chatapp.admin.conversation_pages import link_to
+from chatapp.admin.evaluation.making import MakesCases
 from chatapp.admin.rights import viewer
 from chatapp.admin.transcript_export import TranscriptExport
 from chatapp.conversations import branch
@@ -62,7 +64,7 @@ class AgeFilter(ChoiceFilter):
         return rows.filter(updated_at__gte=timezone.now() - timedelta(days=int(value)))
 
 
-class FeedbackAdmin(TranscriptExport, ConsoleAdmin[Feedback]):
+class FeedbackAdmin(TranscriptExport, MakesCases[Feedback], ConsoleAdmin[Feedback]):
     tenant_path = "conversation__tenant"
     superuser_path = "conversation__user__is_superuser"
     superuser_only = ["conversation__tenant"]
@@ -73,8 +75,18 @@ class FeedbackAdmin(TranscriptExport, ConsoleAdmin[Feedback]):
     list_filter = ["rating", CategoryFilter, CommentFilter, AnswererFilter, AgeFilter, "conversation__tenant"]
     search_fields = ["comment", "conversation__title", "conversation__user__username"]
     ordering = ["-updated_at"]
-    fields = ["rating", "reasons", "comment", "place", "asked", "answered", "answerer", "updated_at"]
-    actions = ["export_lines"]
+    fields = [
+        "rating",
+        "reasons",
+        "comment",
+        "place",
+        "asked",
+        "answered",
+        "answerer",
+        "updated_at",
+        "next_step",
+    ]
+    actions = ["make_case", "export_lines"]
 
     @display(description="rating", ordering="rating", label={"Good": "success", "Bad": "danger"})  # type: ignore[untyped-decorator]
     def verdict(self, feedback: Feedback) -> str:
@@ -114,6 +126,11 @@ class FeedbackAdmin(TranscriptExport, ConsoleAdmin[Feedback]):
             return "–"
         url = reverse("admin:chatapp_conversation_run", args=[feedback.conversation_id, run.pk])
         return format_html('{}<br><a class="link" href="{}">Inspect the run</a>', by, url)
+
+    def next_step(self, feedback: Feedback) -> str:
+        query = urlencode({"conversation": feedback.conversation_id, "message": feedback.pk})
+        link = '<a class="link" href="{}?{}">Make a test case</a>'
+        return format_html(link, reverse("admin:chatapp_case_add"), query)
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Feedback]:
         kept = Q(conversation__deleted_at=None) | Q(conversation__tenant__legal_hold=True)

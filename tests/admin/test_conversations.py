@@ -3,16 +3,19 @@ import json
 import re
 from datetime import timedelta
 
+import pytest
 from asgiref.sync import sync_to_async
 from django.db import connection, connections
 from django.test import AsyncClient
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
+from chatapp.admin import conversation_filters
 from chatapp.agents import members
 from chatapp.conversations import export
+from chatapp.conversations.search import staff as search
 from chatapp.events import replay
-from chatapp.models import Agent, Conversation, Event, Message, Run
+from chatapp.models import Agent, Conversation, Event, Message, Provider, Run
 from chatapp.models.transactions import borrow
 from chatapp.rendering.turns import TURNS_AT_ONCE
 from chatapp.runs import actions
@@ -32,23 +35,59 @@ def test_a_search_finds_title_text_user_and_id(staff, owner, teammate):
     ask(teammate, "And 100% quince jam", conversation_id=second.pk)
     for phrase, found in [("PEARS", first), ("% quince", second), ("teamm", second), (str(first.pk), first)]:
         assert listed(staff, Conversation, q=phrase) == [found]
+    for key in first.head_id, first.runs.get().pk:
+        assert listed(staff, Conversation, q=str(key)) == [first]
+    for nothing in '" OR *', "pears plums", "'&!":
+        assert listed(staff, Conversation, q=nothing) == []
 
 
-def test_each_filter_narrows_the_list(root, owner, outsider):
+def test_a_search_keeps_to_the_tenant_and_says_when_it_left_older_hits_out(
+    staff, root, owner, teammate, outsider, monkeypatch
+):
+    older, newer, chiefs, foreign = (ask(user, "Otters") for user in (teammate, owner, root.user, outsider))
+    assert listed(staff, Conversation, q="otter") == [newer, older]
+    assert listed(root, Conversation, q="otter") == [foreign, chiefs, newer, older]
+    monkeypatch.setattr(search, "HITS", 4)  # A title and a message each.
+    assert "Only the latest" in staff.get(url(Conversation), {"q": "otter"}).text
+    assert listed(staff, Conversation, q="otter") == [newer]
+    assert listed(staff, Conversation, q="otter", user="teammate") == [older]
+    assert listed(staff, Conversation, q="otter", flag="no") == [newer, older]
+    assert listed(staff, Conversation, q="otter", flag="nonsense") == []
+
+
+@pytest.mark.parametrize("few", [conversation_filters.FEW, 0])
+def test_each_filter_narrows_the_list(root, owner, outsider, monkeypatch, few):
+    monkeypatch.setattr(conversation_filters, "FEW", few)
+    provider = Provider.objects.create(tenant=owner.tenant, name="Vendor", base_url="https://vendor.example")
     Agent.objects.create(tenant=owner.tenant, name="helper")
     plain, special = ask(outsider, "Plain"), ask(owner, "Special", agent="helper")
     actions.stop_all(special.pk)
     long_ago = timezone.now() - timedelta(days=40)
-    Conversation.objects.filter(pk=special.pk).update(archived=True, updated_at=long_ago)
+    marks = {"archived": True, "is_eval": True, "flagged_at": long_ago, "locked_at": long_ago}
+    Conversation.objects.filter(pk=special.pk).update(**marks, updated_at=long_ago)
+    plain.runs.update(model_name=provider.chat_models.create(name="small").name)
+    special.runs.update(fallback_name=provider.chat_models.create(name="large").name)
+    special.feedback.create(message_id=special.head_id, rating="down")
+    assert listed(root, Conversation, since=long_ago.date(), until=long_ago.date()) == [special]
+    assert listed(root, Conversation, since=long_ago.date() + timedelta(days=1), until="9999-12-31") == [
+        plain
+    ]
+    assert "takes a date such as" in root.get(url(Conversation), {"since": "soon"}).text
     for name, one, other in [
         ("agent", "assistant", "helper"),
         ("run", "unfinished", "cancelled"),
         ("archived__exact", 0, 1),
+        ("user", "Outsider", "owner"),
+        ("model", "small", "large"),
+        ("feedback", "none", "down"),
+        *((name, "no", "yes") for name in ("flag", "locked", "eval")),
         ("days", 7, "older"),
         ("tenant__id__exact", outsider.tenant_id, owner.tenant_id),
     ]:
-        assert listed(root, Conversation, **{name: one}) == [plain]
-        assert listed(root, Conversation, **{name: other}) == [special]
+        assert [
+            list(root.get(url(Conversation), {name: value}).context["cl"].result_list)
+            for value in (one, other)
+        ] == [[plain], [special]]
 
 
 def test_the_list_takes_as_many_queries_for_many_as_for_one(root, owner, outsider):
@@ -117,6 +156,10 @@ def test_a_long_transcript_is_paged(staff, owner):
     assert ("Question 0." in latest, "Question 1." in latest) == (False, True)
     assert ("Question 0." in earlier, "Question 1." in earlier) == (True, False)
     assert staff.get(url(conversation, "change"), {"before": "nonsense"}).status_code == 404
+    first = staff.get(url(conversation, "change"), {"message": conversation.head_id}).text
+    assert ("Question 9." in first, "Question 10." in first, "data-ticket" in first) == (True, False, False)
+    later = staff.get(url(conversation, "change") + re.search(r'"(\?message=[^"]+)">Later', first)[1]).text
+    assert ("Question 10." in later, "Question 20." in later, "data-ticket" in later) == (True, True, True)
 
 
 def test_archiving_goes_through_the_log(staff, owner):

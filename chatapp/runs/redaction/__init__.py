@@ -18,6 +18,7 @@ from chatapp.models.conversations import redacted
 from chatapp.models.transactions import writing
 from chatapp.runs import ending
 from chatapp.runs.redaction import copies, messages, traces
+from chatapp.runs.redaction.scrubbing import Scrub
 
 
 @dataclass(frozen=True)
@@ -47,37 +48,53 @@ def redact(
 
     `record` is called in the transaction, so that no redaction goes unrecorded.
     """
-    done: list[Done] = []
+    done: dict[UUID, Done] = {}
     documents: list[UUID] = []
     with writing():
-        locked: dict[UUID, Conversation] = {}
-        # Until a conversation is locked, it may be forked again.
-        while unlocked := (found := family(ids, among)).keys() - locked.keys():
-            rows = Conversation.with_deleted.select_for_update().filter(pk__in=unlocked).order_by("pk")
-            locked |= {row.pk: row for row in rows}
-        if not found:
+        removals = [messages.plan(conversation, own) for conversation, own in _seize(ids, among)]
+        if not removals:
             raise NotFound(NO_SUCH_MESSAGE)
-        holds.check(*(locked[key].tenant_id for key in found))
-        for key, own in found.items():
-            done.append(_redact_in(locked[key], own, documents))
-            record(done[-1])
+        # A link's copy words some messages differently, and lacks others.
+        scrub = Scrub(text for removal in removals for text in removal.texts)
+        while removals:
+            for removal in removals:
+                documents += _carry_out(removal, scrub)
+                conversation = removal.conversation
+                done[conversation.pk] = Done(conversation, len(removal.changed), len(removal.attachments))
+                record(done[conversation.pk])
+            changed = [key for removal in removals for key in removal.changed]
+            quoting = _seize(changed, among.exclude(pk__in=done))
+            removals = [messages.plan(conversation, ()) for conversation, _ in quoting]
         if documents:
             queue.announce()
     traces.clear(documents)
-    return done
+    return list(done.values())
 
 
-def _redact_in(conversation: Conversation, ids: Collection[UUID], documents: list[UUID]) -> Done:
-    # A run at work holds the text, and would write it again. One that has not begun reads what is left.
-    at_work = ~Q(status=Run.Status.QUEUED) | Q(question__in=ids)
-    for run in conversation.runs.unfinished().filter(at_work).order_by("seq"):
-        ending.end(conversation, run)
-    removal = messages.plan(conversation, ids)
-    documents += copies.drop_attachments(conversation, removal)
-    messages.carry_out(conversation, removal, copies.drop_sources(conversation, removal))
-    copies.clear(conversation, removal)
+def _seize(ids: Collection[UUID], among: QuerySet[Conversation]) -> list[tuple[Conversation, list[UUID]]]:
+    """Lock the conversations that hold these messages' family, and stop their runs."""
+    locked: dict[UUID, Conversation] = {}
+    # Until a conversation is locked, it may be forked again.
+    while unlocked := (found := family(ids, among)).keys() - locked.keys():
+        rows = Conversation.with_deleted.select_for_update().filter(pk__in=unlocked).order_by("pk")
+        locked |= {row.pk: row for row in rows}
+    holds.check(*(locked[key].tenant_id for key in found))
+    for key, own in found.items():
+        # A run at work holds the text, and would write it again. One that has not begun reads what is left.
+        at_work = ~Q(status=Run.Status.QUEUED) | Q(question__in=own)
+        for run in locked[key].runs.unfinished().filter(at_work).order_by("seq"):
+            ending.end(locked[key], run)
+    return [(locked[key], own) for key, own in found.items()]
+
+
+def _carry_out(removal: messages.Removal, scrub: Scrub) -> list[UUID]:
+    """Returns the documents that it has deleted."""
+    conversation = removal.conversation
+    documents = copies.drop_attachments(removal)
+    messages.carry_out(removal, scrub, copies.drop_sources(removal, scrub))
+    copies.clear(removal, scrub)
     sent.forget(conversation.pk)
     log.restart(conversation)
     lists.note(conversation.user_id, [conversation.pk])
-    redacted.send(Message, conversation=conversation, message_ids=set(removal.changed), scrub=removal.scrub)
-    return Done(conversation, len(removal.changed), len(removal.attachments))
+    redacted.send(Message, conversation=conversation, message_ids=set(removal.changed), scrub=scrub)
+    return documents

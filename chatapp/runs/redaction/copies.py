@@ -12,12 +12,14 @@ from chatapp.events.records import MessageRecord
 from chatapp.models import Conversation, Document, Message, Share
 from chatapp.models.conversations import REDACTED
 from chatapp.runs.redaction.messages import Removal
+from chatapp.runs.redaction.scrubbing import Scrub
 
 _OF_A_MESSAGE = {"content": REDACTED, "thinking": "", "images": [], "citations": [], "attachments": []}
 
 
-def drop_sources(conversation: Conversation, removal: Removal) -> list[UUID]:
+def drop_sources(removal: Removal, scrub: Scrub) -> list[UUID]:
     """Those that an erased question drew, that an erased call returned, or that are of an attachment."""
+    conversation = removal.conversation
     erased, paths = removal.erased_ids, {each.path for each in removal.attachments}
     results = [row.content for row in removal.erased if row.role == Message.Role.TOOL]
     gone = [
@@ -25,15 +27,16 @@ def drop_sources(conversation: Conversation, removal: Removal) -> list[UUID]:
         for source in conversation.sources.iterator()
         if source.question_id in erased
         or source.path in paths
-        or removal.scrub(source.text) != source.text
+        or scrub(source.text) != source.text
         or any(source.text.strip() in result for result in results)
     ]
     conversation.sources.filter(pk__in=gone).delete()
     return gone
 
 
-def drop_attachments(conversation: Conversation, removal: Removal) -> list[UUID]:
+def drop_attachments(removal: Removal) -> list[UUID]:
     """Returns the documents that the large ones had become, whose chunks are still to be cleared away."""
+    conversation = removal.conversation
     rows = conversation.attachments.filter(pk__in=[each.id for each in removal.attachments])
     paths = rows.exclude(path="").values("path")
     documents = Document.objects.filter(collection__conversation=conversation, path__in=paths)
@@ -43,40 +46,42 @@ def drop_attachments(conversation: Conversation, removal: Removal) -> list[UUID]
     return ids
 
 
-def clear(conversation: Conversation, removal: Removal) -> None:
+def clear(removal: Removal, scrub: Scrub) -> None:
     """Once the messages have been changed."""
-    erased = removal.erased_ids
+    conversation, erased = removal.conversation, removal.erased_ids
     # A summary retells in its own words. The next run writes another, if it needs one.
-    summarised = conversation.sessions.filter(summary_after__seq__gte=min(removal.changed.values()))
+    summarised = conversation.sessions.filter(
+        summary_after__seq__gte=min(removal.changed.values(), default=conversation.seq + 1)
+    )
     summarised.update(summary="", summary_after=None, left_out_after=None)
     conversation.approvals.filter(call__in=erased).update(reason="")
     # A vendor's refusal may quote any part of what it was sent.
     conversation.runs.filter(question__in=erased).exclude(error_message="").update(error_message=REDACTED)
     conversation.runs.exclude(history_digest="").update(history_digest="")
     own = Conversation.with_deleted.filter(pk=conversation.pk)
-    _scrub(removal, own, "instructions", "flag_note")
-    _scrub(removal, conversation.sessions.all(), "summary")
-    _scrub(removal, conversation.approvals.all(), "reason")
-    _scrub(removal, conversation.runs.all(), "error_message", "instructions")
-    _scrub(removal, conversation.feedback.all(), "comment")
+    _scrub(scrub, own, "instructions", "flag_note")
+    _scrub(scrub, conversation.sessions.all(), "summary")
+    _scrub(scrub, conversation.approvals.all(), "reason")
+    _scrub(scrub, conversation.runs.all(), "error_message", "instructions")
+    _scrub(scrub, conversation.feedback.all(), "comment")
 
     titled_by_it = _made_the_title(conversation, removal)
-    if titled_by_it or removal.scrub.is_source_of(conversation.title):
+    if titled_by_it or scrub.is_source_of(conversation.title):
         # No longer provisional, so that a title which a model is just writing is dropped too.
         own.update(title=REDACTED, title_is_provisional=False, title_due=False)
     for share in conversation.shares.iterator(1):
-        _rewrite(share, removal, conversation, titled_by_it)
-    gaps = [gap for gap in conversation.gaps.all() if removal.scrub.is_source_of(gap.question)]
-    conversation.gaps.filter(pk__in=[gap.pk for gap in gaps]).delete()
+        _rewrite(share, removal, scrub, titled_by_it)
+    gaps = conversation.gaps.values_list("pk", "question")
+    conversation.gaps.filter(pk__in=[key for key, asked in gaps if scrub.is_source_of(asked)]).delete()
     # Django's older entries name a conversation by its title.
     logged = LogEntry.objects.filter(content_type__model="conversation", object_id=str(conversation.pk))
     logged.update(object_repr=subjects.name(conversation))
 
 
-def _scrub(removal: Removal, rows: QuerySet[Model], *fields: str) -> None:
+def _scrub(scrub: Scrub, rows: QuerySet[Model], *fields: str) -> None:
     for name in fields:
         for key, text in list(rows.filter(**{f"{name}__gt": ""}).values_list("pk", name)):
-            if (scrubbed := removal.scrub(text)) != text:
+            if (scrubbed := scrub(text)) != text:
                 rows.filter(pk=key).update(**{name: scrubbed})
 
 
@@ -89,20 +94,20 @@ def _made_the_title(conversation: Conversation, removal: Removal) -> bool:
     return conversation.messages.filter(made_from, pk__in=removal.erased_ids).exists()
 
 
-def _rewrite(share: Share, removal: Removal, conversation: Conversation, titled_by_it: bool) -> None:
+def _rewrite(share: Share, removal: Removal, scrub: Scrub, titled_by_it: bool) -> None:
     """The link stays, and shows what the conversation now does."""
     shared, erased = json.loads(share.record), {str(key) for key in removal.erased_ids}
     gone = {str(each.id) for each in removal.attachments}
     for message in shared["messages"]:
         message["attachments"] = [each for each in message["attachments"] if each["id"] not in gone]
         for name in "content", "thinking", "tool_arguments", "output":
-            message[name] = removal.scrub(message[name])
+            message[name] = scrub(message[name])
         if message["id"] in erased:
-            now = MessageRecord.of(conversation.messages.get(pk=message["id"]))
+            now = MessageRecord.of(Message.objects.get(pk=message["id"]))
             message |= _OF_A_MESSAGE | {"tool_arguments": now.tool_arguments, "output": now.output}
-    if titled_by_it or removal.scrub.is_source_of(share.title):
+    if titled_by_it or scrub.is_source_of(share.title):
         shared["title"] = share.title = REDACTED
-    shared["instructions"] = removal.scrub(shared["instructions"])
+    shared["instructions"] = scrub(shared["instructions"])
     share.record = jsontext.dump(shared)
     share.chars = len(share.record)
     share.save(update_fields=["title", "record", "chars"])

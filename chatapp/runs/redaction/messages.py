@@ -26,10 +26,11 @@ _AT_ONCE = 50
 class Removal:
     """What goes from one conversation."""
 
+    conversation: Conversation
     erased: list[Message]
     """As they were."""
     attachments: list[AttachmentRecord]
-    scrub: Scrub
+    texts: list[str]
     changed: dict[UUID, int] = field(default_factory=dict)
     """With their `seq`: the erased ones, and those that quoted them or shared their attachments."""
 
@@ -51,18 +52,17 @@ def plan(conversation: Conversation, ids: Collection[UUID]) -> Removal:
             erased[call.id] = row = call
     attached = conversation.attachments.filter(pk__in=[each.id for each in attachments])
     texts = [text for row in erased.values() for text in _texts(row)]
-    return Removal(
-        list(erased.values()), attachments, Scrub([*texts, *attached.values_list("text", flat=True)])
-    )
+    texts += attached.values_list("text", flat=True)
+    return Removal(conversation, list(erased.values()), attachments, texts)
 
 
-def carry_out(conversation: Conversation, removal: Removal, gone_sources: Collection[UUID]) -> None:
-    erased, now = removal.erased_ids, timezone.now()
+def carry_out(removal: Removal, scrub: Scrub, gone_sources: Collection[UUID]) -> None:
+    conversation, erased, now = removal.conversation, removal.erased_ids, timezone.now()
     gone = {str(key) for key in (*gone_sources, *(each.id for each in removal.attachments))}
     ids = list(conversation.messages.values_list("pk", flat=True))
     for start in range(0, len(ids), _AT_ONCE):
         for row in Message.objects.filter(pk__in=ids[start : start + _AT_ONCE]):
-            new = _emptied(row) | {"redacted_at": now} if row.id in erased else _scrubbed(row, removal, gone)
+            new = _emptied(row) | {"redacted_at": now} if row.id in erased else _scrubbed(row, scrub, gone)
             if changes := {name: value for name, value in new.items() if getattr(row, name) != value}:
                 Message.objects.filter(pk=row.pk).update(**changes)
                 if changes.keys() != {"citations"}:
@@ -113,11 +113,11 @@ def _emptied(row: Message) -> dict[str, object]:
     return emptied
 
 
-def _scrubbed(row: Message, removal: Removal, gone: Collection[str]) -> dict[str, object]:
-    new: dict[str, object] = {name: removal.scrub(getattr(row, name)) for name in ("content", "thinking")}
+def _scrubbed(row: Message, scrub: Scrub, gone: Collection[str]) -> dict[str, object]:
+    new: dict[str, object] = {name: scrub(getattr(row, name)) for name in ("content", "thinking")}
     for name in _JSON_FIELDS:
         value = json.loads(getattr(row, name) or "null")
-        if (scrubbed := removal.scrub(value)) != value:
+        if (scrubbed := scrub(value)) != value:
             new[name] = jsontext.dump(scrubbed)
     for name in ("citations", "attachments"):  # An edited question shares its attachments with the first.
         items = json.loads(getattr(row, name) or "[]")
