@@ -95,7 +95,9 @@ class Reader:
                 return [cases.valid_check(node.text.strip(), "", self._tools)]
         checks = []
         for label, values in yamlvalues.entries(node, self.mistakes.append):
-            for value in yamlvalues.items(values) or [Scalar(label.line, "", is_plain=True)]:
+            # A pattern such as [A-Z] would be taken for a list.
+            several = isinstance(values, Items) and values.items and label.text != Kind.PATTERN
+            for value in yamlvalues.items(values) if several else [values]:
                 text = yamlvalues.text(value)
                 if label.text == Kind.VALID_JSON and text.lower() not in ("", "true", "yes"):
                     raise Mistake(value.line, 'Write "valid_json" alone, or leave it out.')

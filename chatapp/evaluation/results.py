@@ -12,7 +12,7 @@ from django.db.models.functions import Left
 from chatapp.accounts import tester
 from chatapp.agents import members
 from chatapp.evaluation import cases
-from chatapp.models import CaseResult, Collection, Evaluation, Message, User
+from chatapp.models import Case, CaseResult, Collection, Evaluation, Message, User
 from chatapp.models.evaluation import Remarks
 
 ANSWER_CHARS = 4_000
@@ -57,6 +57,7 @@ class Shown:
 
 @dataclass(frozen=True)
 class Pair:
+    case: Case
     before: CaseResult | None
     after: CaseResult | None
 
@@ -107,7 +108,7 @@ def shown(results: Sequence[CaseResult], answer_chars: int = ANSWER_CHARS) -> li
 def pairs(before: Evaluation, after: Evaluation) -> list[Pair]:
     """One for each case, the regressions first."""
     old, new = ({result.case_id: result for result in of(each)} for each in (before, after))
-    found = [Pair(old.get(key), new.get(key)) for key in old | new]
+    found = [Pair(each.case, old.get(key), new.get(key)) for key, each in (old | new).items()]
     return sorted(found, key=lambda pair: _ORDER.index(pair.change))
 
 
