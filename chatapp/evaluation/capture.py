@@ -10,7 +10,7 @@ from chatapp.core.text import shorten
 from chatapp.engine.messages import RESERVED_NAMES
 from chatapp.evaluation import cases
 from chatapp.evaluation.cases import Check, Kind, Turn
-from chatapp.models import Case, Conversation, Feedback, Message
+from chatapp.models import Case, CaseResult, Conversation, Feedback, Message
 
 _COMMENT_CHARS = 1_500
 
@@ -29,6 +29,9 @@ class Draft:
 
 def draft(conversation: Conversation, message_id: UUID | None = None) -> Draft:
     """Of the turn with this message, on whichever branch, or else of the latest. Raises `Invalid`."""
+    if CaseResult.objects.filter(conversation=conversation).exists():
+        # A copy of a copy could not be traced to the user whose words it holds.
+        raise Invalid("The conversation is a test case's already. Edit that case.")
     last = message_id or conversation.head_id
     while call := conversation.messages.filter(pk=last).values_list("parent_message", flat=True).first():
         last = call  # A member's work is part of the turn that asked for it.

@@ -194,4 +194,4 @@ def test_a_legal_hold_keeps_what_has_conversations(staff, case_set):
     Tenant.objects.update(legal_hold=False)
     assert "Results: 1" in staff.get(url(case_set, "delete")).text
     staff.post(url(case_set, "delete"), {"post": "yes"})
-    assert not (Case.objects.exists() or Evaluation.objects.exists())
+    assert (Case.objects.count(), Evaluation.objects.count()) == (0, 0)

@@ -85,7 +85,8 @@ def test_restricted_collections_stay_closed_until_the_account_is_in_their_group(
     agent = Agent.objects.create(tenant=case_set.tenant, name="payroll")
     closed = agent.collections.create(tenant=case_set.tenant, name="salaries", restricted=True)
     evaluation = actions.start(case_set, agent, staff.user)
-    assert not Collection.objects.visible_to(account := tester.of(agent.tenant_id))
+    account = tester.of(agent.tenant_id)
+    assert not Collection.objects.visible_to(account)
     assert results.unreadable(evaluation) == ["salaries"]
     closed.groups.create(tenant=case_set.tenant, name="hr").members.add(account)
     assert results.unreadable(evaluation) == []
