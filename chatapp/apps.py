@@ -5,8 +5,7 @@ class ChatappConfig(AppConfig):
     name = "chatapp"
 
     def ready(self) -> None:
-        from chatapp.accounts import holds
-        from chatapp.audit import signins
+        from chatapp.accounts import holds, sign_in_record
 
         holds.enforce()
-        signins.listen()
+        sign_in_record.listen()

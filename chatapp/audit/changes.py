@@ -9,7 +9,7 @@ from django.db import models
 from django.db.models import Model
 
 from chatapp.audit import subjects, wording
-from chatapp.models import Agent, Group, IdentityProvider, User
+from chatapp.models import Agent, Group, IdentityProvider, Provider, User
 
 _NAMES = {"name", "username", "slug", "host", "origin"}
 _CLAIMS = {"required_claim", "required_values", "groups_claim", "group_names", "tenant_claim", "tenant_names"}
@@ -89,6 +89,8 @@ def _values(row: Model) -> Iterator[tuple[str, object]]:
                 yield label.replace(" ", "_"), _value(row, field)
     for name in _relations(row):
         yield _WORDING.get(name, name), {_related(each) for each in getattr(row, name).all()}
+    if isinstance(row, Provider):
+        yield "models", set(row.chat_models.values_list("name", flat=True))
     if isinstance(row, Agent):
         yield "members", list(row.memberships.values_list("member__name", flat=True))
 

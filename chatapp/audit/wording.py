@@ -16,8 +16,8 @@ _BY_THING = {
     for topic, things in {
         Topic.SIGN_INS: "sign_in",
         Topic.APPROVALS: "tool_call tools",
-        Topic.RIGHTS: "user password group api_token invitation identity_provider tenant allowed_host "
-        "allowed_origin encryption_key",
+        Topic.RIGHTS: "user password group api_token invitation sign_on_provider tenant guests "
+        "allowed_host allowed_origin encryption_key",
         Topic.SETUP: "agent agent_version provider model embedding_model mcp_server search_service",
         Topic.CONVERSATIONS: "conversation conversations message run shared_link",
     }.items()
@@ -32,7 +32,7 @@ def topic(action: str) -> str:
 
 def phrase(code: str) -> str:
     """`api_token.added` is "API token added"."""
-    words = code.replace("sign_in", "sign-in").replace(".", "_").split("_")
+    words = code.replace("sign_in", "sign-in").replace("sign_on", "sign-on").replace(".", "_").split("_")
     text = " ".join(_SPELLING.get(word, word) for word in words)
     return text[:1].upper() + text[1:]
 
@@ -40,7 +40,7 @@ def phrase(code: str) -> str:
 def actor(entry: AuditEntry, *, for_superuser: bool) -> str:
     if entry.actor_name:
         return A_SUPERUSER if entry.by_superuser and not for_superuser else entry.actor_name
-    if entry.topic == Topic.SIGN_INS:
+    if entry.topic == Topic.SIGN_INS or entry.action.endswith("_requested"):
         return "A visitor"
     return "The server" if entry.action.endswith(".expired") else "Command line"
 

@@ -5,6 +5,7 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
+from chatapp.accounts import holds
 from chatapp.conversations import export
 from chatapp.core import jsontext
 from chatapp.models import Conversation
@@ -21,7 +22,7 @@ def of(rows: QuerySet[Conversation]) -> Iterator[bytes]:
     rest = ids = rows.order_by("pk").values_list("pk", flat=True)
     while batch := list(rest[:_AT_ONCE]):
         for conversation_id in batch:
-            if conversation := export.read(conversation_id):
+            if conversation := export.read(conversation_id, holds.reachable()):
                 yield f"{jsontext.dump(_line(conversation))}\n".encode()
         rest = ids.filter(pk__gt=batch[-1])
 

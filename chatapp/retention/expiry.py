@@ -8,6 +8,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from chatapp import audit
+from chatapp.core.errors import Forbidden
 from chatapp.events import lists
 from chatapp.events.hub import hub
 from chatapp.knowledge.ingest.pacing import paced
@@ -43,6 +44,8 @@ def _erase_batch(tenant_id: int, days: int) -> int:
                     conversation.delete()
                     transaction.on_commit(partial(hub.announce_deletion_from_thread, key))
                     erased += 1
+    except Forbidden:  # A hold that began within the transaction.
+        pass
     finally:
         if erased:
             audit.record(None, "conversations.expired", tenant_id=tenant_id, count=erased, days_kept=days)

@@ -3,17 +3,46 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from django.db.models import QuerySet
+
 from chatapp import audit
 from chatapp.accounts import holds, traces, users
 from chatapp.core.errors import Forbidden, NotFound
 from chatapp.knowledge import collections
 from chatapp.knowledge.ingest import leftovers
-from chatapp.models import Collection, Conversation, Import, Run, User
+from chatapp.models import (
+    ApiToken,
+    Attachment,
+    Collection,
+    Conversation,
+    Document,
+    Import,
+    Message,
+    Run,
+    Share,
+    User,
+)
 from chatapp.models.listing import ListChange
 from chatapp.models.transactions import writing
-from chatapp.runs import actions
+from chatapp.runs import actions, case_copies
 
 _CLEARINGS_AT_ONCE = 50
+
+
+def contents(rows: QuerySet[User]) -> dict[str, int]:
+    """How much would go with them."""
+    theirs = Conversation.with_deleted.filter(user__in=rows)
+    own = Document.objects.filter(collection__owner__in=rows, collection__conversation=None)
+    return {
+        "conversations": theirs.count(),
+        "messages": Message.objects.filter(conversation__in=theirs).count(),
+        "runs": Run.objects.filter(conversation__in=theirs).count(),
+        "attachments": Attachment.objects.filter(user__in=rows).count(),
+        "documents of their own": own.count(),
+        "shared links": Share.objects.filter(conversation__in=theirs).count(),
+        "test cases": case_copies.cases_of(list(rows.values_list("pk", flat=True))).count(),
+        "API tokens": ApiToken.objects.filter(user__in=rows).count(),
+    }
 
 
 def delete_users(user_ids: Sequence[int], *, by: User | None = None) -> None:
@@ -31,6 +60,7 @@ def delete_users(user_ids: Sequence[int], *, by: User | None = None) -> None:
         leaving.update(is_active=False)  # So that they start nothing new meanwhile.
         Import.objects.filter(user__in=user_ids).delete()  # One under way would go on adding conversations.
     traces.remove(user_ids)
+    case_copies.forget_users(user_ids)
     busy = Run.objects.unfinished().filter(user__in=user_ids).values_list("conversation", flat=True)
     for conversation_ids in (
         busy,

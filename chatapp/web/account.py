@@ -10,12 +10,13 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
-from chatapp.accounts import grants, passwords, preferences, tokens, usage, users
+from chatapp.accounts import grants, preferences, tokens, usage, users
 from chatapp.core import limits
 from chatapp.core.errors import Forbidden, Invalid, RateLimited, TooLarge
 from chatapp.models import ApiToken, User
 from chatapp.models.transactions import writing
 from chatapp.runs import leaving
+from chatapp.web import accounts
 from chatapp.web.access import Visit, signed_in
 
 _PERIODS = {str(days): days for days in (7, 30, 90, 365)}
@@ -87,7 +88,7 @@ def delete(request: Visit) -> HttpResponse:
     refusal, status = "", 200
     if request.method == "POST":
         try:
-            passwords.confirm(request, user, request.POST.get("password", ""))
+            accounts.confirm(request)
             leaving.delete_users([user.pk], by=user)
         except (Forbidden, RateLimited) as error:
             refusal, status = error.message, error.http_status

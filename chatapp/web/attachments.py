@@ -5,6 +5,7 @@ from uuid import UUID
 from django.http import HttpResponse, HttpResponseBase, JsonResponse
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from chatapp import audit
 from chatapp.core.errors import NotFound
 from chatapp.events.records import AttachmentRecord
 from chatapp.knowledge import downloads
@@ -26,6 +27,8 @@ def attachment(request: Visit, attachment_id: UUID) -> HttpResponseBase:
         uploads.remove(request.user, attachment_id)
         return HttpResponse(status=204)
     found = uploads.find(request.user, attachment_id, as_staff=True)
+    if found.user_id != request.user.pk:
+        audit.record(request.user, "attachment.read", found.conversation, attachment_id=found.pk)
     return downloads.response(found.file, found.name)
 
 

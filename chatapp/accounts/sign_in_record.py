@@ -1,16 +1,15 @@
-"""Sign-ins by any way, as Django signals them."""
+"""Entering sign-ins by any way in the audit record, as Django signals them."""
 
 from collections.abc import Mapping
 from datetime import timedelta
 from typing import Any
 
-from allauth.account.adapter import get_adapter
 from django.contrib.auth import signals
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest
 from django.utils import timezone
 
 from chatapp import audit
+from chatapp.accounts import attempts
 from chatapp.core import limits
 from chatapp.core.text import clean
 from chatapp.models import AuditEntry, User
@@ -58,7 +57,4 @@ def _failed(credentials: Mapping[str, Any], request: HttpRequest | None = None, 
 
 
 def _origin(request: HttpRequest | None) -> dict[str, str]:
-    try:
-        return {"ip_address": get_adapter(request).get_client_ip(request)} if request else {}
-    except PermissionDenied:  # There is none, as on a Unix socket.
-        return {}
+    return {"ip_address": attempts.address(request)} if request and request.META.get("REMOTE_ADDR") else {}

@@ -1,0 +1,3 @@
+from tests.admin.conftest import names, root, staff, stranger
+
+__all__ = ["names", "root", "staff", "stranger"]
