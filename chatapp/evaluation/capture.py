@@ -20,6 +20,7 @@ class Draft:
     case: Case
     """Not saved, and in no set."""
     conversation: Conversation
+    last_id: UUID
     answer: str
     """What was answered then. It is shown, and not copied."""
     complaint: Feedback | None
@@ -32,11 +33,12 @@ def draft(conversation: Conversation, message_id: UUID | None = None) -> Draft:
     if CaseResult.objects.filter(conversation=conversation).exists():
         # A copy of a copy could not be traced to the user whose words it holds.
         raise Invalid("The conversation is a test case's already. Edit that case.")
-    last = message_id or conversation.head_id
+    if (last := message_id or conversation.head_id) is None:
+        raise Invalid("The conversation has no question.")
     while call := conversation.messages.filter(pk=last).values_list("parent_message", flat=True).first():
         last = call  # A member's work is part of the turn that asked for it.
     if not conversation.messages.filter(pk=last).exists():
-        raise Invalid("There is no such message." if message_id else "The conversation has no question.")
+        raise Invalid("There is no such message.")
     way = branch.ending_at(last, turns=cases.TURNS, chars=cases.HISTORY_CHARS + cases.QUESTION_CHARS)
     if not (starts := [index for index, message in enumerate(way) if message.is_question]):
         raise Invalid("No question comes before this answer.")
@@ -66,7 +68,7 @@ def draft(conversation: Conversation, message_id: UUID | None = None) -> Draft:
     )
     answer = next((message.content for message in reversed(turn) if message.role == "assistant"), "")
     others = [way[index] for index in starts[:-1] if not way[index].redacted_at]
-    return Draft(case, conversation, answer, complaint, omissions, others)
+    return Draft(case, conversation, turn[-1].id, answer, complaint, omissions, others)
 
 
 def _question(asked: Sequence[Message]) -> str:

@@ -80,7 +80,7 @@ def _read(attempt: Attempt) -> _Paper:
     if attempt.number > MOST_ATTEMPTS:
         raise Unavailable(f"Checking the answer was broken off {MOST_ATTEMPTS} times.")
     result = attempt.row.select_related("evaluation__case_set").first()
-    run = Run.objects.filter(pk=result.run_id, conversation__deleted_at=None).first() if result else None
+    run = Run.objects.filter(pk__in=attempt.row.values("run_id"), conversation__deleted_at=None).first()
     if not (result and run):
         raise NotFound("Its conversation was deleted before the answer was checked.")
     turn, evaluation = outcomes.take(run.id).turn, result.evaluation

@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Literal
+from uuid import UUID
 
 from django.db.models import Count, QuerySet
 from django.db.models.functions import Left
@@ -92,17 +92,13 @@ def shown(results: Sequence[CaseResult], answer_chars: int = ANSWER_CHARS) -> li
     texts = dict(messages.values_list("pk", Left("content", answer_chars + 1)))
     answers = {key: text if len(text) <= answer_chars else f"{text[:-1]}…" for key, text in texts.items()}
     remarks = Remarks.objects.filter(conversation__in=[each.conversation_id for each in results])
-    reasons = dict(remarks.values_list("conversation", "reasons"))
-    return [
-        Shown(
-            each,
-            answers.get(each.answer_id),
-            list(
-                zip_longest(cases.checks_in(each.checks), reasons.get(each.conversation_id, ()), fillvalue="")
-            ),
-        )
-        for each in results
-    ]
+    reasons: dict[UUID | None, list[str]] = dict(remarks.values_list("conversation", "reasons"))
+    found = []
+    for each in results:
+        checks = cases.checks_in(each.checks)
+        why = reasons.get(each.conversation_id, [""] * len(checks))
+        found.append(Shown(each, answers.get(each.answer_id), list(zip(checks, why, strict=True))))
+    return found
 
 
 def pairs(before: Evaluation, after: Evaluation) -> list[Pair]:

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.apps import apps
 
@@ -7,6 +9,7 @@ from chatapp.models import Case, CaseResult, Conversation, Message
 from chatapp.models.evaluation import Remarks
 from chatapp.runs import actions as runs
 from chatapp.runs import leaving, redaction
+from tests.admin.pages import url
 from tests.evaluation.making import talk
 
 SECRET = "My locker code is zebra-quartz"
@@ -38,6 +41,16 @@ def test_redacting_a_message_takes_the_cases_that_copied_it(said):
     assert holders() == {Message, Case, Remarks}
     redact(said[0])
     assert (holders(), Conversation.objects.count(), CaseResult.objects.count()) == (set(), 1, 0)
+
+
+def test_a_form_that_was_opened_before_a_redaction_does_not_bring_the_text_back(said, staff):
+    address = f"{url(Case, 'add')}?conversation={said[0].conversation_id}"
+    hidden = dict(re.findall(r'name="(message|copied)" value="(.*?)"', staff.get(address).text))
+    redact(said[0])
+    typed = {"new_set": "mine", "question": "?", "checks_kind": "valid_json"}
+    typed |= {"history_kind": "user", "history_text": SECRET}
+    assert "changed meanwhile" in staff.post(address, hidden | typed, follow=True).text
+    assert holders() == set()
 
 
 def test_a_case_outlives_its_conversation_but_not_its_user(said, owner):

@@ -20,6 +20,7 @@ from chatapp.core.text import shorten
 from chatapp.evaluation import capture, cases
 from chatapp.models import Case, CaseResult, CaseSet, Conversation, User
 from chatapp.runs import case_copies
+from chatapp.runs.supplied.history import digest
 
 
 class SetFilter(ChoiceFilter):
@@ -45,6 +46,7 @@ class CaseAdmin(pages.OwnPages[Case]):
     ordering = ["-pk"]
     actions = []
     change_form_outer_before_template = "admin/chatapp/case/notes.html"
+    change_form_before_template = "admin/chatapp/case/moment.html"
 
     @admin.display(description="checks")
     def checked(self, case: Case) -> str:
@@ -70,16 +72,22 @@ class CaseAdmin(pages.OwnPages[Case]):
             return super().add_view(request, form_url, extra_context)
         if (conversation := self._conversation(request, request.GET["conversation"])) is None:
             raise Http404
+        # The form is posted for the very moment that it showed, however the conversation goes on.
+        moment = request.POST.get("message") or request.GET.get("message")
         try:
-            message_id = UUID(request.GET["message"]) if request.GET.get("message") else None
+            message_id = UUID(moment) if moment else None
             draft = vars(request)["draft"] = capture.draft(conversation, message_id)
         except ValueError:
             raise Http404 from None
         except Invalid as error:
             messages.error(request, f"No test case can be made. {error.message}")
             return redirect("admin:chatapp_conversation_change", conversation.pk)
+        copied = digest(draft.case.source_messages)
+        if request.POST.get("copied", copied) != copied:
+            messages.error(request, "These messages have changed meanwhile. Here they are as they are now.")
+            return redirect(request.get_full_path())
         audit.record(viewer(request), "conversation.read", conversation, purpose="to make a test case")
-        return super().add_view(request, form_url, {"draft": draft})
+        return super().add_view(request, form_url, {"draft": draft, "copied": copied})
 
     def get_changeform_initial_data(self, request: HttpRequest) -> dict[str, Any]:
         return {"case_set": request.GET["case_set"]} if request.GET.get("case_set", "").isdecimal() else {}

@@ -108,8 +108,8 @@ class CaseSetAdmin(pages.OwnPages[CaseSet]):
     def load_view(self, request: HttpRequest) -> HttpResponse:
         if not viewer(request).has_role(User.Role.ADMINISTRATOR):
             raise PermissionDenied
-        posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-        form = FileForm(*posted, initial={"tenant": viewer(request).tenant_id})
+        data, uploads = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+        form = FileForm(data, uploads, initial={"tenant": viewer(request).tenant_id})
         if not viewer(request).is_superuser:
             del form.fields["tenant"]
         if form.is_valid():
@@ -122,7 +122,7 @@ class CaseSetAdmin(pages.OwnPages[CaseSet]):
                     {Path(upload.name): upload.read(files.FILE_BYTES + 1)}, tenant, viewer(request)
                 )
             except ChatError as error:
-                form.add_error("file", error.message.splitlines())  # type: ignore[arg-type]
+                form.add_error("file", error.message.splitlines())
             else:
                 messages.success(request, " ".join(f"{each}." for each in loaded))
                 return redirect("admin:chatapp_caseset_changelist")
