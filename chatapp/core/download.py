@@ -39,14 +39,15 @@ async def get(url: URL, *, headers: Mapping[str, str], allow_private: bool, most
             body = await read_body(response, most_bytes)
             return Download(response.status, response.headers.get("Content-Type", ""), body)
     except (aiohttp.ClientError, ContentEncodingError) as error:
-        host = shorten(url.host or "", 100)
-        if isinstance(error, aiohttp.ClientConnectorError) and isinstance(
-            error.os_error, http.PrivateAddress
-        ):
-            raise Forbidden(
-                f"{host} is a private or local address. Only a superuser may allow those."
-            ) from None
-        raise Unavailable(f"{host} {_fault(error)}.") from None
+        raise failure(url, error) from None
+
+
+def failure(url: URL, error: Exception) -> Forbidden | Unavailable:
+    host = shorten(url.host or "", 100)
+    cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
+    if isinstance(cause, http.PrivateAddress):
+        return Forbidden(f"{host} is a private or local address. Only a superuser may allow those.")
+    return Unavailable(f"{host} {_fault(error)}.")
 
 
 async def read_body(response: aiohttp.ClientResponse, most_bytes: int) -> bytes:

@@ -51,6 +51,19 @@ class Migration(migrations.Migration):
                 ("allow_private", models.BooleanField(default=False, verbose_name="allow a private address")),
                 ("client_id", models.CharField(max_length=500, verbose_name="client ID")),
                 ("encrypted_secret", models.TextField(blank=True, editable=False)),
+                (
+                    "secret_method",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("", "As the provider offers"),
+                            ("client_secret_basic", "In a header (client_secret_basic)"),
+                            ("client_secret_post", "In the body (client_secret_post)"),
+                        ],
+                        max_length=30,
+                        verbose_name="how the secret is sent",
+                    ),
+                ),
                 ("scopes", models.CharField(default="openid profile email", max_length=500)),
                 (
                     "creates_accounts",

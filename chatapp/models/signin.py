@@ -35,6 +35,11 @@ def new_key() -> str:
 class IdentityProvider(models.Model):
     """An OpenID Connect provider: a tenant's own or, with no tenant, the whole installation's."""
 
+    class SecretMethod(models.TextChoices):
+        OFFERED = "", "As the provider offers"
+        BASIC = "client_secret_basic", "In a header (client_secret_basic)"
+        POST = "client_secret_post", "In the body (client_secret_post)"
+
     tenant = models.ForeignKey(Tenant, models.CASCADE, null=True, blank=True, related_name="+")
     key = models.CharField(max_length=16, unique=True, default=new_key)
     """Each has a callback of its own, so that none can be sent a code that another has issued."""
@@ -44,6 +49,9 @@ class IdentityProvider(models.Model):
     allow_private = models.BooleanField("allow a private address", default=False)
     client_id = models.CharField("client ID", max_length=500)
     encrypted_secret = models.TextField(blank=True, editable=False)
+    secret_method = models.CharField(
+        "how the secret is sent", max_length=30, choices=SecretMethod, blank=True
+    )
     scopes = models.CharField(max_length=500, default="openid profile email")
     creates_accounts = models.BooleanField("make accounts for new people", default=True)
     required_claim = models.CharField(max_length=limits.NAME_CHARS, blank=True)

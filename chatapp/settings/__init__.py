@@ -69,6 +69,7 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.socialaccount",  # Not its OpenID Connect app, which would load `requests` at every start.
     "django_htmx",
 ]
 MIDDLEWARE = [
@@ -131,6 +132,9 @@ LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "/accounts/login/"
 LOGIN_REDIRECT_URL = "/"
 ACCOUNT_EMAIL_VERIFICATION = "none"
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_AUTHENTICATED_LOGIN_REDIRECTS = False  # A guest may sign in.
+ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": None}  # `accounts.attempts` counts for all processes.
+SOCIALACCOUNT_ADAPTER = "chatapp.accounts.oidc.transport.GuardedAdapter"
 CSRF_FAILURE_VIEW = "chatapp.web.accounts.stale_form"
 
 LOGGING = {

@@ -14,8 +14,10 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods
 
 from chatapp.accounts import passwords, users
-from chatapp.core.errors import Invalid, NotFound
+from chatapp.accounts.oidc import providers
+from chatapp.core.errors import Forbidden, Invalid, NotFound
 from chatapp.models import User
+from chatapp.web import oidc
 from chatapp.web.access import Visit, problem, signed_in
 
 
@@ -33,7 +35,9 @@ class FirstPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
 
     def save(self, commit: bool = True) -> User:
         self.user.username = self.cleaned_data["username"]
-        user: User = super().save(commit)
+        user: User = super().save(commit=False)
+        # The rest would undo a change of rights that was made while the password was being hashed.
+        user.save(update_fields=["username", "password"])
         return user
 
 
@@ -45,6 +49,10 @@ class ChangeForm(ChangePasswordForm):  # type: ignore[misc]
         for field, label in zip(self.fields.values(), labels, strict=True):
             field.label, field.help_text = label, ""
             del field.widget.attrs["placeholder"]
+
+    def save(self) -> None:
+        self.user.set_password(self.cleaned_data["password1"])
+        self.user.save(update_fields=["password"])
 
 
 @require_GET
@@ -63,6 +71,9 @@ def password(request: Visit) -> HttpResponse:
     user = User.objects.get(pk=request.user.pk)
     data = request.POST if request.method == "POST" else None
     if not user.has_usable_password():
+        # With a password they could still get in after their provider has shut them out.
+        if identity := user.identities.first():
+            return render(request, "account/no_password.html", {"provider": identity.provider})
         first = FirstPasswordForm(user, data, initial={"username": user.username})
         if first.is_valid():
             auth.update_session_auth_hash(request, first.save())
@@ -76,7 +87,15 @@ def password(request: Visit) -> HttpResponse:
         auth.update_session_auth_hash(request, user)  # Every other session keeps the old hash, and so ends.
         messages.success(request, _("Your password is changed, and you are signed out everywhere else."))
         return redirect("password")
-    return render(request, "account/password.html", {"form": form})
+    return render(request, "account/password.html", {"form": form, "providers": providers.open_to(user)})
+
+
+def confirm(request: Visit) -> None:
+    """That the account's owner is at the keyboard: by their password, or by a sign-in of a moment ago."""
+    if request.user.has_usable_password() or not request.user.identities.exists():
+        passwords.confirm(request, request.user, request.POST.get("password", ""))
+    elif not oidc.has_just_signed_in(request):
+        raise Forbidden(_("Sign out and in again, and then do this within ten minutes."))
 
 
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:

@@ -54,8 +54,7 @@ urlpatterns = [
     path("partials/empty/", chat.empty, name="empty"),
     path("partials/model/", chat.model, name="model"),
     path("welcome/<key>/", accounts.welcome, name="welcome"),
-    # Only these of allauth's pages: nobody may sign up, and there is no mail to reset a password by.
-    path("accounts/login/", allauth.login, name="account_login"),
+    # Only these of allauth's pages: the others know no tenants.
     path("accounts/logout/", allauth.logout, name="account_logout"),
     path("accounts/inactive/", allauth.account_inactive, name="account_inactive"),
     path("accounts/password/", accounts.password, name="password"),

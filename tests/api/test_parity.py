@@ -19,6 +19,8 @@ from tests.support.reach import name_of
 NOT_FOR_TOKENS = {
     "accounts.users.welcome": "The link that signs the first user in. A token is not signed in.",
     "accounts.users.check_name": "That user chooses a name before they can have a token.",
+    "accounts.oidc.providers.open_to": "It lists ways to sign in, which a token does not need.",
+    "audit.record": "It notes that staff opened a file from the console, which takes no token.",
     "conversations.listing.shelf_of": "It reads only fields that a listed conversation has.",
 }
 ANOTHER_WAY = {
@@ -27,12 +29,12 @@ ANOTHER_WAY = {
 }
 """The page's action, and the API's. One of the two must call the other."""
 WITHOUT_AN_ACTION = {
-    "account_login": "Signing in is allauth's. A token needs no session.",
     "account_logout": "A token is revoked instead.",
     "account_inactive": "It only tells a disabled user so.",
-    "password": "Allauth's form saves the password. `POST account/password` does the same.",
+    "password": "Its form saves the password. `POST account/password` does the same.",
 }
-WAYS_IN = {"guest", "invitation", "sign_up"}
+WAYS_IN = {"account_login", "guest", "invitation", "sign_up", "forgot_password", "reset_password"}
+WAYS_IN |= {"oidc_start", "oidc_callback", "oidc_connect"}
 """They lead to an account or a session. Whoever has a token has the one, and needs no other."""
 
 

@@ -50,6 +50,12 @@ def test_signing_in_and_out(client, owner):
     assert client.get("/").status_code == 302
 
 
+def test_someone_who_is_signed_in_is_sent_on(client, owner):
+    client.force_login(owner)
+    assert client.get("/accounts/login/", {"next": "/documents/"}).url == "/documents/"
+    assert client.get("/accounts/login/", {"next": "//elsewhere.example"}).url == "/"
+
+
 @pytest.mark.parametrize("names", [["owner"] * 5, [f"guess{n}" for n in range(10)]], ids=["name", "address"])
 def test_guessing_a_password_is_slowed_down(client, owner, names):
     for name in names:
