@@ -54,7 +54,7 @@ def uuid(number: str) -> str:
 
 def ago(seconds: str) -> str:
     if connection.vendor == "sqlite":
-        return f"datetime('now', -({seconds}) || ' seconds')"
+        return f"datetime('now', (-({seconds})) || ' seconds')"
     return f"now() - ({seconds}) * interval '1 second'"
 
 

@@ -8,6 +8,8 @@ from typing import Self
 from django.utils import timezone
 
 MOST_DAYS = 366
+LATEST = (7, 30, 90, 365)
+"""The periods that are offered, in days up to today."""
 SPANS = (1, 4, 16, 64)
 """Each sum is kept for blocks of so many days. So a year of one user is a dozen rows or two, not 365."""
 

@@ -1,7 +1,7 @@
 """Reading the sums. A tenant of None stands for all of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection
 from datetime import date
 
 from django.db.models import Q, QuerySet, Sum
@@ -25,9 +25,11 @@ def by_day(
     return days
 
 
-def by_name(tenant_id: int | None, period: Period, dimension: str) -> dict[str, Sums]:
+def by_name(
+    tenant_id: int | None, period: Period, dimension: str, only: Collection[str] | None = None
+) -> dict[str, Sums]:
     """Those that did anything. Their times to the first token cost more, and are left to `add_waits`."""
-    groups = _blocks(tenant_id, period, dimension).values_list("name").annotate(*map(Sum, COUNTERS))
+    groups = blocks(tenant_id, period, dimension, only).values_list("name").annotate(*map(Sum, COUNTERS))
     return {name: Sums(*counters) for name, *counters in groups if any(counters)}
 
 
@@ -36,22 +38,24 @@ def add_waits(
     tenant_id: int | None,
     period: Period,
     dimension: str,
-    only: Iterable[str] | None = None,
+    only: Collection[str] | None = None,
 ) -> None:
-    rows = _blocks(tenant_id, period, dimension)
-    for name, waits in (rows if only is None else rows.filter(name__in=only)).values_list("name", "waits"):
+    for name, waits in blocks(tenant_id, period, dimension, only).values_list("name", "waits"):
         if name in sums:
             sums[name].add_waits(waits)
 
 
-def _blocks(tenant_id: int | None, period: Period, dimension: str) -> QuerySet[DailyFigure]:
+def blocks(
+    tenant_id: int | None, period: Period, dimension: str, only: Collection[str] | None
+) -> QuerySet[DailyFigure]:
     starts = defaultdict(list)
     for span, day in period.blocks():
         starts[span].append(day)
     exactly = Q(*(Q(span=span, day__in=days) for span, days in starts.items()), _connector=Q.OR)
     # Said twice, so that every planner sees how to use the index.
     roughly = Q(span__in=starts, day__in=[day for days in starts.values() for day in days])
-    return _rows(tenant_id, dimension).filter(roughly, exactly)
+    rows = _rows(tenant_id, dimension).filter(roughly, exactly)
+    return rows if only is None else rows.filter(name__in=only)
 
 
 def _rows(tenant_id: int | None, dimension: str) -> QuerySet[DailyFigure]:

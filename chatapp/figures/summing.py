@@ -11,8 +11,8 @@ from time import monotonic
 
 from django.db import OperationalError, connection
 
-from chatapp.figures import storing
-from chatapp.figures.periods import SPANS, block_of
+from chatapp.figures import standings, storing
+from chatapp.figures.periods import SPANS, block_of, today
 from chatapp.figures.storing import Key
 from chatapp.figures.sums import COUNTERS, Sums, band
 from chatapp.knowledge.ingest.pacing import paced
@@ -30,9 +30,9 @@ Whose = tuple[int, date, str, str, int | None]
 def catch_up(seconds: float = 0) -> bool:
     """Add up one batch, and more while there is time. Returns whether nothing is left."""
     deadline = monotonic() + seconds
-    while FigureChange.objects.exists():
+    while FigureChange.objects.exists() or standings.lapsed().exists():
         try:
-            if _add_batch() < BATCH:
+            if _add_batch() < BATCH and not standings.lapsed().exists():
                 return True
         except _Busy:
             return False
@@ -53,8 +53,10 @@ def _add_batch() -> int:
         are_guests = dict(User.objects.filter(pk__in=users).values_list("pk", "is_guest"))
         names = {pk: DailyFigure.GUESTS if is_guest else str(pk) for pk, is_guest in are_guests.items()}
         sums = _spread(amounts, names)
-        _move_to_erased(users - names.keys(), sums)
+        _move_to_erased(erased := {str(pk) for pk in users - names.keys()}, sums)
         storing.add(sums)
+        changed = [(key.day, key.name) for key in sums if key.dimension == By.USER and key.span == 1]
+        standings.renew([*changed, *((today(), name) for name in erased)])
     return count
 
 
@@ -106,9 +108,9 @@ def _spread(amounts: dict[Whose, Sums], users: dict[int, str]) -> dict[Key, Sums
     return blocks
 
 
-def _move_to_erased(user_ids: Iterable[int], sums: dict[Key, Sums]) -> None:
+def _move_to_erased(names: Iterable[str], sums: dict[Key, Sums]) -> None:
     """What they spent stays in the totals, but can no longer be told from that of others."""
-    theirs = DailyFigure.objects.filter(dimension=By.USER, name__in=[str(pk) for pk in user_ids])
+    theirs = DailyFigure.objects.filter(dimension=By.USER, name__in=names)
     for span, day, tenant_id, waits, *counters in theirs.values_list(
         "span", "day", "tenant_id", "waits", *COUNTERS
     ):

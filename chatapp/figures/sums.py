@@ -30,6 +30,14 @@ class Sums:
     def __bool__(self) -> bool:
         return any(self.counters())
 
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @property
+    def ratings(self) -> int:
+        return self.good_ratings + self.bad_ratings
+
     def counters(self) -> list[int]:
         return [getattr(self, name) for name in COUNTERS]
 

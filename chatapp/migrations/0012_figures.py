@@ -187,17 +187,73 @@ class Migration(migrations.Migration):
                 "abstract": False,
             },
         ),
+        migrations.CreateModel(
+            name="Standing",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("days", models.PositiveSmallIntegerField()),
+                ("tenant_id", models.BigIntegerField()),
+                ("name", models.CharField(max_length=200)),
+                (
+                    "lapses_on",
+                    models.DateField(
+                        db_index=True, help_text="By then a day of theirs may have left the period."
+                    ),
+                ),
+                ("conversations", models.BigIntegerField()),
+                ("tokens", models.BigIntegerField()),
+                ("cost_nanos", models.BigIntegerField()),
+                ("timed_calls", models.BigIntegerField()),
+                ("failed_answers", models.BigIntegerField()),
+                ("ratings", models.BigIntegerField()),
+            ],
+        ),
         migrations.AddIndex(
             model_name="dailyfigure",
-            index=models.Index(
-                fields=["name", "dimension", "tenant_id", "span", "day"], name="figures_of_name"
-            ),
+            index=models.Index(fields=["name", "dimension", "span", "day"], name="figures_of_name"),
         ),
         migrations.AddConstraint(
             model_name="dailyfigure",
             constraint=models.UniqueConstraint(
                 fields=("dimension", "span", "day", "tenant_id", "name"), name="one_figure_per_block"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="standing",
+            index=models.Index(
+                fields=["tenant_id", "days", "conversations"], name="standings_by_conversations"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="standing",
+            index=models.Index(fields=["tenant_id", "days", "tokens"], name="standings_by_tokens"),
+        ),
+        migrations.AddIndex(
+            model_name="standing",
+            index=models.Index(fields=["tenant_id", "days", "cost_nanos"], name="standings_by_cost_nanos"),
+        ),
+        migrations.AddIndex(
+            model_name="standing",
+            index=models.Index(fields=["tenant_id", "days", "timed_calls"], name="standings_by_timed_calls"),
+        ),
+        migrations.AddIndex(
+            model_name="standing",
+            index=models.Index(
+                fields=["tenant_id", "days", "failed_answers"], name="standings_by_failed_answers"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="standing",
+            index=models.Index(fields=["tenant_id", "days", "ratings"], name="standings_by_ratings"),
+        ),
+        migrations.AddConstraint(
+            model_name="standing",
+            constraint=models.UniqueConstraint(fields=("name", "days", "tenant_id"), name="one_standing"),
         ),
         migrations.RunPython(make, drop),
         migrations.RunPython(note_the_past, migrations.RunPython.noop),

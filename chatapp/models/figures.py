@@ -1,6 +1,6 @@
 """Sums for the dashboard. They hold no text, and outlive the conversations and users that they count.
 
-Neither table has a foreign key, so that writing to it waits for no lock.
+No table here has a foreign key, so that writing to it waits for no lock.
 """
 
 from typing import Any
@@ -12,6 +12,9 @@ from django.utils import timezone
 
 from chatapp.core import limits
 from chatapp.models.accounts import User
+
+WEIGHTS = ("conversations", "tokens", "cost_nanos", "timed_calls", "failed_answers", "ratings")
+"""What agents, models and users are ranked by."""
 
 
 class Counters(models.Model):
@@ -71,12 +74,35 @@ class DailyFigure(Counters):
                 fields=["dimension", "span", "day", "tenant_id", "name"], name="one_figure_per_block"
             )
         ]
-        indexes = [
-            models.Index(fields=["name", "dimension", "tenant_id", "span", "day"], name="figures_of_name")
-        ]
+        indexes = [models.Index(fields=["name", "dimension", "span", "day"], name="figures_of_name")]
 
     def __str__(self) -> str:
         return f"Figures of {self.day}"
+
+
+class Standing(models.Model):
+    """A user's sums over the latest days, in indexes by which the largest are found at once."""
+
+    days = models.PositiveSmallIntegerField()
+    tenant_id = models.BigIntegerField()
+    name = models.CharField(max_length=limits.NAME_CHARS)
+    lapses_on = models.DateField(db_index=True, help_text="By then a day of theirs may have left the period.")
+    conversations = models.BigIntegerField()
+    tokens = models.BigIntegerField()
+    cost_nanos = models.BigIntegerField()
+    timed_calls = models.BigIntegerField()
+    failed_answers = models.BigIntegerField()
+    ratings = models.BigIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["name", "days", "tenant_id"], name="one_standing")]
+        indexes = [
+            models.Index(fields=["tenant_id", "days", weight], name=f"standings_by_{weight}")
+            for weight in WEIGHTS
+        ]
+
+    def __str__(self) -> str:
+        return f"Standing over {self.days} days"
 
 
 @receiver(post_delete, sender=User)

@@ -53,7 +53,7 @@ def test_the_ten_largest_are_ranked_and_each_opens_by_day(staff, owner):
         call(owner, model_name=f"<u>{number}", input_tokens=number)
     tokens = charts(staff, by="model")["tokens"]
     assert [bar.label for bar in tokens.bars] == [f"<u>{number}" for number in range(12, 2, -1)]
-    assert (tokens.headline, tokens.others) == ("78", 2)
+    assert (tokens.headline, tokens.has_more) == ("78", True)
     assert charts(staff, by="model", only="<u>7")["tokens"].bars[-1].headline == "7"
     assert "<u>7" not in staff.get(PAGE, {"by": "model"}).text + staff.get(PAGE + "?by=model&only=<u>7").text
     assert len(exported(staff, by="model")) == 12

@@ -9,7 +9,7 @@ from django.apps import apps
 from django.db import connection, transaction
 
 from chatapp.conversations import feedback
-from chatapp.figures import now, report, storing, summing
+from chatapp.figures import now, periods, report, standings, storing, summing
 from chatapp.figures.periods import Period
 from chatapp.models import Conversation, DailyFigure, Feedback, Run, User
 from chatapp.models.figures import FigureChange
@@ -155,6 +155,26 @@ def test_erased_users_stay_in_the_totals_under_no_name(owner, teammate):
     assert summed().input_tokens == 30
 
 
+def test_the_leaders_follow_the_days_as_they_pass(owner, teammate, outsider, monkeypatch):
+    def leader(days, tenant_id=None):
+        assert summing.catch_up(60)
+        return standings.leaders(tenant_id, Period.latest(days), 1)
+
+    def does_all(user, days_ago, times):
+        for _ in range(times):
+            call(user, days_ago, cost_nanos=1, first_token_ms=1)
+
+    does_all(owner, 6, 3), does_all(teammate, 0, 2), does_all(outsider, 29, 4)
+    assert [leader(7), leader(30)] == [{str(owner.pk)}, {str(outsider.pk)}]
+    assert leader(30, owner.tenant_id) == {str(owner.pk)}
+    assert leader(8) is None
+    monkeypatch.setattr(periods, "today", lambda: ago(-1).date())
+    assert standings.leaders(None, Period.latest(7), 1) is None
+    assert [leader(7), leader(30)] == [{str(teammate.pk)}, {str(owner.pk)}]
+    leaving.delete_users([owner.pk])
+    assert [leader(7), leader(30)] == [{str(teammate.pk)}, {"erased"}]
+
+
 def test_guests_are_counted_together(owner, teammate):
     User.objects.update(is_guest=True)
     call(owner), call(teammate)
@@ -211,9 +231,9 @@ def test_an_upgrade_arrives_at_the_same_sums(owner, teammate):
     assert (summed(), by("user"), by("model")) == before
 
 
-def test_idle_it_takes_one_query(db, django_assert_num_queries):
+def test_idle_it_only_looks(db, django_assert_num_queries):
     assert not FigureChange.objects.exists()
-    with django_assert_num_queries(1):
+    with django_assert_num_queries(2):
         assert summing.catch_up()
 
 

@@ -35,7 +35,7 @@ class Chart:
     shapes: Sequence[str] = ()
     """For each series, the SVG path of all its columns."""
     peak: Bar | None = None
-    others: int = 0
+    has_more: bool = False
 
     @property
     def dates(self) -> list[str]:
@@ -77,8 +77,8 @@ def over_time(measure: Measure, whole: Sums, parts: list[tuple[str, Sums]]) -> C
 
 
 def leaders(measure: Measure, sums: Mapping[str, Sums]) -> list[str]:
-    best = heapq.nsmallest(RANKS, sums, key=lambda name: (-measure.weight(sums[name]), name))
-    return [name for name in best if measure.weight(sums[name]) > 0]
+    weights = {name: weight for name, each in sums.items() if (weight := getattr(each, measure.weight)) > 0}
+    return heapq.nlargest(RANKS, weights, key=weights.__getitem__)
 
 
 def ranked(
@@ -86,8 +86,8 @@ def ranked(
 ) -> Chart:
     reach = max([1, *(measure.ends(sums[name])[-1] for name in names)])
     bars = [_bar(measure, labels[name], sums[name], reach, name) for name in names]
-    others = sum(measure.weight(each) > 0 for each in sums.values()) - len(names)
-    return Chart(measure, measure.headline(whole), measure.detail(whole), bars, others=others)
+    has_more = sum(getattr(each, measure.weight) > 0 for each in sums.values()) > len(names)
+    return Chart(measure, measure.headline(whole), measure.detail(whole), bars, has_more=has_more)
 
 
 def _bar(measure: Measure, label: str, sums: Sums, reach: int, name: str = "") -> Bar:

@@ -12,7 +12,7 @@ from chatapp.figures import periods
 from chatapp.figures.periods import MOST_DAYS, Period
 from chatapp.models import Tenant, User
 
-PRESETS = {7: "7 days", 30: "30 days", 90: "90 days", 365: "A year"}
+PRESETS = {days: "A year" if days == 365 else f"{days} days" for days in periods.LATEST}
 DAYS = 30
 GROUPINGS = {"day": "Day", "agent": "Agent", "model": "Model", "user": "User"}
 EARLIEST = date(2000, 1, 1)

@@ -14,8 +14,8 @@ class Measure:
     series: tuple[str, ...]
     ends: Callable[[Sums], tuple[int, ...]]
     """How far a bar reaches with each series, which includes those before it."""
-    weight: Callable[[Sums], int]
-    """What puts an agent, model or user among those that are shown."""
+    weight: str
+    """The one of `WEIGHTS` that puts an agent, model or user among those that are shown."""
     tick: Callable[[float], str]
     headline: Callable[[Sums], str]
     detail: Callable[[Sums], str]
@@ -49,14 +49,6 @@ def _share(part: int, whole: int, of: str) -> str:
     return f"{100 * part / whole:.3g}% {of}" if whole > 0 else "–"
 
 
-def _tokens(sums: Sums) -> int:
-    return sums.input_tokens + sums.output_tokens
-
-
-def _ratings(sums: Sums) -> int:
-    return sums.good_ratings + sums.bad_ratings
-
-
 def _failures(sums: Sums) -> str:
     rate = [_share(sums.failed_answers, sums.answers, "of answers")] if sums.answers else []
     return ", ".join(rate + [_some(sums.failed_calls, "failed call")] * bool(sums.failed_calls))
@@ -67,7 +59,7 @@ FIRST_TOKEN = Measure(
     title="Time to first token",
     series=("Median", "95th percentile"),
     ends=lambda sums: (sums.first_token_ms(50) or 0, sums.first_token_ms(95) or 0),
-    weight=lambda sums: sums.timed_calls,
+    weight="timed_calls",
     tick=duration,
     headline=lambda sums: duration(sums.first_token_ms(50)),
     detail=lambda sums: f"95% within {duration(sums.first_token_ms(95))}" if sums.timed_calls else "",
@@ -79,7 +71,7 @@ MEASURES = (
         title="Conversations",
         series=("Begun",),
         ends=lambda sums: (sums.conversations,),
-        weight=lambda sums: sums.conversations,
+        weight="conversations",
         tick=short,
         headline=lambda sums: f"{sums.conversations:,}",
         detail=lambda sums: _some(sums.answers, "answer"),
@@ -89,10 +81,10 @@ MEASURES = (
         key="tokens",
         title="Tokens",
         series=("Input", "Output"),
-        ends=lambda sums: (sums.input_tokens, _tokens(sums)),
-        weight=_tokens,
+        ends=lambda sums: (sums.input_tokens, sums.tokens),
+        weight="tokens",
         tick=short,
-        headline=lambda sums: f"{_tokens(sums):,}",
+        headline=lambda sums: f"{sums.tokens:,}",
         detail=lambda sums: f"{sums.input_tokens:,} in, {sums.output_tokens:,} out",
         nothing="None were used.",
     ),
@@ -101,7 +93,7 @@ MEASURES = (
         title="Cost",
         series=("Cost",),
         ends=lambda sums: (sums.cost_nanos,),
-        weight=lambda sums: sums.cost_nanos,
+        weight="cost_nanos",
         tick=lambda nanos: money(nanos) if nanos < 1e12 else short(nanos / 1e9),
         headline=lambda sums: money(sums.cost_nanos),
         detail=lambda sums: _some(sums.calls, "model call"),
@@ -113,7 +105,7 @@ MEASURES = (
         title="Errors",
         series=("Failed answers",),
         ends=lambda sums: (sums.failed_answers,),
-        weight=lambda sums: sums.failed_answers,
+        weight="failed_answers",
         tick=short,
         headline=lambda sums: f"{sums.failed_answers:,}",
         detail=_failures,
@@ -123,11 +115,11 @@ MEASURES = (
         key="feedback",
         title="Feedback",
         series=("Good", "Bad"),
-        ends=lambda sums: (sums.good_ratings, _ratings(sums)),
-        weight=_ratings,
+        ends=lambda sums: (sums.good_ratings, sums.ratings),
+        weight="ratings",
         tick=short,
-        headline=lambda sums: _share(sums.good_ratings, _ratings(sums), "good"),
-        detail=lambda sums: f"{sums.good_ratings:,} good, {sums.bad_ratings:,} bad" if _ratings(sums) else "",
+        headline=lambda sums: _share(sums.good_ratings, sums.ratings, "good"),
+        detail=lambda sums: f"{sums.good_ratings:,} good, {sums.bad_ratings:,} bad" if sums.ratings else "",
         nothing="No answer was rated.",
     ),
 )

@@ -16,7 +16,7 @@ from chatapp.admin.dashboard.form import DAYS, GROUPINGS, PRESETS, Choice, Choic
 from chatapp.admin.dashboard.measures import FIRST_TOKEN, MEASURES
 from chatapp.admin.rights import viewer
 from chatapp.core import csvtext
-from chatapp.figures import now, report, summing
+from chatapp.figures import now, report, standings, summing
 from chatapp.figures.periods import Period
 from chatapp.figures.sums import Sums, total
 from chatapp.models import User
@@ -106,7 +106,10 @@ def _over_time(user: User, choice: Choice) -> dict[str, Any]:
 
 def _ranked(user: User, choice: Choice) -> dict[str, Any]:
     whole = total(_days(choice).values())
-    sums = report.by_name(choice.tenant_id, choice.period, choice.by)
+    among = (
+        standings.leaders(choice.tenant_id, choice.period, charts.RANKS + 1) if choice.by == "user" else None
+    )
+    sums = report.by_name(choice.tenant_id, choice.period, choice.by, among)
     leaders = {measure: charts.leaders(measure, sums) for measure in MEASURES}
     report.add_waits(sums, choice.tenant_id, choice.period, choice.by, leaders[FIRST_TOKEN])
     labels = names.of(user, choice.by, {name for some in leaders.values() for name in some})
