@@ -16,6 +16,10 @@ from chatapp.budgets.standing import Standing
 from chatapp.models import Budget, ChatModel
 
 _EACH = "Counted for each user"
+_METER = (
+    '<span class="whitespace-nowrap"><meter class="dark:scheme-dark" aria-hidden="true" '
+    'max="100" low="{0}" high="99" optimum="0" value="{1}"></meter> {1}%</span>'
+)
 
 
 class BudgetForm(ConsoleForm[Budget]):
@@ -126,8 +130,7 @@ class BudgetAdmin(ConsoleAdmin[Budget]):
     def used(self, budget: Budget) -> str | None:
         if (now := _standing(budget)) is None:
             return None
-        meter = '<meter max="100" low="{0}" high="99" optimum="0" value="{1}" aria-hidden="true"></meter>'
-        return format_html(f"{meter}&nbsp;{{1}}%", standing.WARNING_PERCENT - 1, now.percent)
+        return format_html(_METER, standing.WARNING_PERCENT - 1, now.percent)
 
     def resets(self, budget: Budget) -> str:
         return f"{periods.end(budget.per, timezone.now()):%Y-%m-%d %H:%M} UTC"

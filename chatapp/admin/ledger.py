@@ -15,6 +15,11 @@ from chatapp.admin.rights import viewer
 from chatapp.budgets import amounts, periods
 from chatapp.models import ModelCall, User
 
+_COLUMNS = (
+    *("time", "payer", "tenant", "agent_name", "model_name", "purpose"),
+    *("tokens_in", "tokens_out", "cost", "outcome"),
+)
+_DETAILS = ("api_token", "is_eval", "estimated", "first_token", "duration", "conversation", "run")
 _OUTCOMES = {"": "Completed", "cancelled": "Stopped", "crashed": "Cut by a crash"}
 
 
@@ -41,15 +46,8 @@ class PeriodFilter(admin.SimpleListFilter):
 class ModelCallAdmin(ConsoleAdmin[ModelCall]):
     roles = ()
     reading_roles = (User.Role.ADMINISTRATOR, User.Role.ANALYST)
-    list_display = [
-        *("time", "payer", "tenant", "agent_name", "model_name", "purpose"),
-        *("tokens_in", "tokens_out", "cost", "outcome"),
-    ]
-    readonly_fields = [
-        *list_display,
-        *("api_token", "is_eval", "estimated", "first_token", "duration", "conversation", "run"),
-    ]
-    fields = readonly_fields
+    list_display = _COLUMNS
+    fields = readonly_fields = (*_COLUMNS, *_DETAILS)
     fixed = ()
     list_filter = [PeriodFilter, "purpose", "is_eval", "tenant"]
     search_fields = ["user__username"]
@@ -73,8 +71,10 @@ class ModelCallAdmin(ConsoleAdmin[ModelCall]):
 
     def matching(self, phrase: str) -> Q:
         with suppress(ValueError):
-            if ModelCall.objects.filter(conversation_id=(key := UUID(phrase))).exists():
-                return Q(conversation_id=key)
+            if times := ModelCall.objects.filter(conversation_id=(key := UUID(phrase))).values("started_at"):
+                # The span keeps SQLite from walking all of a tenant's calls.
+                moments = [each["started_at"] for each in times]
+                return Q(conversation_id=key, started_at__range=(min(moments), max(moments)))
         named = User.objects.filter(Q(username__iexact=phrase) | Q(external_id=phrase))
         return Q(user__in=list(named.values_list("pk", flat=True)))
 

@@ -65,9 +65,10 @@ def _check_budgets(payer: Payer, least: Least) -> None:
 
 def _check_runs(user: User, conversation_id: UUID | None, most: int) -> None:
     """A conversation has one run at a time, however many messages wait in it."""
-    # The sum keeps SQLite from the index on the user, which would go through every run they ever had.
-    own = Run.objects.unfinished().alias(owner=F("user") + 0).filter(owner=user.pk)
-    runs = set(own.values_list("conversation", "status"))
+    # Worded so that SQLite takes the index of unfinished runs, and not one through all that ever ran.
+    unfinished = Run.objects.filter(finished_seq=None, status__in=["queued", "running", "waiting"])
+    own = unfinished.alias(owner=F("user") + 0).filter(owner=user.pk)
+    runs = {(id, status) for id, status, up in own.values_list("conversation", "status", "parent") if not up}
     at_work = {id for id, _ in runs if id != conversation_id and (id, Run.Status.WAITING) not in runs}
     if len(at_work) >= most:
         answers = "one answer" if most == 1 else f"{most:,} answers"

@@ -39,7 +39,10 @@ class Standing:
     @property
     def percent(self) -> int:
         """Used, of the tokens or of the money, whichever is more."""
-        pairs = [(self.spent.tokens, self.budget.tokens), (self.spent.cost, self.budget.cost)]
+        pairs: list[tuple[Decimal | int, Decimal | int | None]] = [
+            (self.spent.tokens, self.budget.tokens),
+            (self.spent.cost, self.budget.cost),
+        ]
         shares = (int(spent * 100 // limit) if limit else 100 for spent, limit in pairs if limit is not None)
         return min(max(shares, default=0), 100)
 

@@ -63,7 +63,7 @@ class TooLarge(ChatError):
 
 
 class RateLimited(ChatError):
-    code = "rate_limited"
+    code: ErrorCode = "rate_limited"
     http_status = 429
 
     def __init__(self, message: str, retry_after: float | None = None) -> None:

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db.models import Q
+from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from chatapp.budgets import books
@@ -44,7 +45,8 @@ def expire_all() -> None:
 
 def unattended() -> set[UUID]:
     """The conversations with a run to start or resume, or with news that their run has not heard."""
-    unfinished = Run.objects.unfinished()
+    # By `unfinished()`, SQLite would take the index on the parent, and go through all runs that have none.
+    unfinished = Run.objects.alias(above=Coalesce("parent", "root")).filter(finished_seq=None, above=None)
     attended = unfinished.filter(Q(lease_expires_at__gt=timezone.now()) | Q(status=Run.Status.WAITING))
     idle = unfinished.exclude(conversation__in=attended.values("conversation"))
     running = unfinished.filter(status=Run.Status.RUNNING).values("conversation")

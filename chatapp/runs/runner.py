@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from uuid import UUID
@@ -19,7 +20,10 @@ PATROL_SECONDS = 2.0
 
 
 class Runner:
-    def __init__(self, journal: Journal, builtin: BuiltinModel) -> None:
+    def __init__(
+        self, journal: Journal, builtin: BuiltinModel, unattended: Callable[[], set[UUID]] = leases.unattended
+    ) -> None:
+        self._unattended = unattended
         self._journal = journal
         self._builtin = builtin
         self._loop = asyncio.get_running_loop()
@@ -94,7 +98,7 @@ class Runner:
         await bookkeeper.release_lapsed()
         await borrow(approvals.expire)
         await borrow(client_tools.expire)
-        for conversation_id in await borrow(leases.unattended):
+        for conversation_id in await borrow(self._unattended):
             self._hear(conversation_id)
 
     async def _hand_over(self) -> None:

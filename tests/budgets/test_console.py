@@ -1,3 +1,5 @@
+from uuid import uuid4
+
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
@@ -88,6 +90,8 @@ def test_the_ledger_is_searched_by_name_and_keeps_a_deleted_users_calls(
 
     assert (found(), found(period="day"), found(period="last"), found(period="x")) == ([1, 0], [1, 0], [], [])
     assert (found(q="OWNER"), found(q="outsider"), found(q="chief")) == ([0], [], [])
+    spend(owner, 7, conversation_id=(key := uuid4())), spend(outsider, 8, conversation_id=key)
+    assert (found(q=key), found(q=uuid4())) == ([7], [])
 
 
 @pytest.mark.parametrize("table", [Budget, ModelCall])
