@@ -1,22 +1,23 @@
 """Asking someone who is already signed in for their password, and changing it."""
 
-from allauth.core import ratelimit
 from django.contrib.auth.hashers import check_password, make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
+from chatapp.accounts import attempts
 from chatapp.accounts.users import PASSWORD_CHARS
-from chatapp.core.errors import Forbidden, Invalid, RateLimited, TooLarge
+from chatapp.core.errors import Forbidden, Invalid, TooLarge
 from chatapp.models import User
 from chatapp.models.transactions import disconnected, writing
+
+CONFIRMATIONS = attempts.Limit("passwords confirmed by user", 10, 60)
 
 
 def count_attempt(request: HttpRequest, user: User) -> None:
     """Else a stolen session or token could be used to guess the password."""
-    if not ratelimit.consume(request, action="reauthenticate", user=user):
-        raise RateLimited(_("Too many attempts. Wait a minute, and try again."))
+    attempts.take(CONFIRMATIONS.of(user.pk))
 
 
 def confirm(request: HttpRequest, user: User, password: str) -> None:

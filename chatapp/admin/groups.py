@@ -104,7 +104,7 @@ class GroupAdmin(ConsoleAdmin[Group]):
         ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Group]:
-        seats = Group.members.through.objects.filter(group=OuterRef("pk"))
+        seats: QuerySet[Any] = Group.members.through.objects.filter(group=OuterRef("pk"))
         if not viewer(request).is_superuser:
             seats = seats.filter(user__is_superuser=False)
         count = Subquery(seats.values("group").annotate(count=Count("pk")).values("count"))

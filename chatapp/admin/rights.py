@@ -1,9 +1,11 @@
 """Who sees what: staff their own tenant, less its superusers, and a superuser everything."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
 from typing import Any, TypeVar, cast
 
 from django.contrib import admin
+from django.core.exceptions import PermissionDenied
 from django.db.models import ForeignKey, ManyToManyField, Model, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
@@ -31,6 +33,24 @@ class TenantRights(admin.ModelAdmin[M]):
     """Who may see its rows and manage them."""
     reading_roles: Sequence[str] = ()
     """Who may only see them."""
+
+    @property
+    def urls(self) -> list[Any]:
+        """No page of a list opens for a role that lacks the list, whatever its own view checks."""
+        patterns = self.get_urls()
+        for pattern in patterns:
+            pattern.callback = self._for_its_roles(pattern.callback)
+        return patterns
+
+    def _for_its_roles(self, view: Callable[..., HttpResponse]) -> Callable[..., HttpResponse]:
+        @wraps(view)
+        def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+            # Whoever is not staff at all is led to the sign-in page by the view.
+            if self.admin_site.has_permission(request) and not self.has_module_permission(request):
+                raise PermissionDenied
+            return view(request, **kwargs)
+
+        return guarded
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[M]:
         rows = super().get_queryset(request)

@@ -15,6 +15,7 @@ from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminRadioSelectWidg
 from chatapp.accounts import tester, users
 from chatapp.admin.access_fields import offer, ticks
 from chatapp.admin.base import ConsoleAdmin, ConsoleForm
+from chatapp.admin.reset_links import ResetLinks
 from chatapp.admin.rights import viewer
 from chatapp.core.errors import Forbidden, Invalid
 from chatapp.models import Group, User
@@ -152,7 +153,7 @@ class RoleFilter(admin.SimpleListFilter):
         return queryset.filter(others.get(chosen, Q(is_staff=True, is_superuser=False, role=chosen)))
 
 
-class UserAdmin(ConsoleAdmin[User]):
+class UserAdmin(ResetLinks, ConsoleAdmin[User]):
     form = UserForm
     superuser_path = "is_superuser"
     readonly_fields = ["external_id", "last_login", "date_joined"]

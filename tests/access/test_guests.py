@@ -62,6 +62,7 @@ def test_turning_them_on_gives_them_a_budget_and_shows_the_link(manager):
 def test_only_the_button_makes_a_guest_and_only_one(host, owner):
     client = Client(enforce_csrf_checks=True)
     assert LINK in client.get("/accounts/login/").text
+    assert LINK not in client.get("/accounts/login/?tenant=other").text
     assert (client.get(LINK).status_code, client.post(LINK).status_code) == (200, 403)
     signed_in(owner).post(LINK)
     assert not User.objects.filter(is_guest=True).exists()

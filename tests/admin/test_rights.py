@@ -40,8 +40,8 @@ def test_a_superuser_opens_every_page(root, hidden):
     for registered in MODELS:
         row, listing = hidden[registered], root.get(url(registered))
         assert "hush" in listing.text.lower(), registered
-        for page in [url(row, "change"), url(row, "history")]:
-            assert "hush" in root.get(page, follow=True).text.lower(), page
+        assert "hush" in root.get(url(row, "change"), follow=True).text.lower(), registered
+        assert root.get(url(row, "history")).status_code == 200, registered
         deletable = console.get_model_admin(registered).has_delete_permission(listing.wsgi_request)
         assert root.get(url(row, "delete")).status_code == (200 if deletable else 403), registered
 

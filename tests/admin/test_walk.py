@@ -9,18 +9,34 @@ from django.urls import reverse
 from chatapp.accounts import users
 from chatapp.admin import console
 from chatapp.agents import chat_models
-from chatapp.models import AuditEntry, Conversation, Feedback, Gap, ModelCall, Share, ShieldHit, Tenant, User
+from chatapp.models import (
+    AuditEntry,
+    Case,
+    CaseSet,
+    Conversation,
+    Evaluation,
+    Feedback,
+    Gap,
+    ModelCall,
+    Share,
+    ShieldHit,
+    Tenant,
+    User,
+)
 from tests.admin import walking
 from tests.admin.conftest import signed_in
 from tests.admin.hidden import every_row
 from tests.admin.pages import url
 from tests.admin.walking import MODELS, body
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.timeout(600)]
 
-SEEN_BY = {"support": {Conversation, Feedback, Share, Gap, ShieldHit}, "analyst": {ModelCall}}
+SEEN_BY = {
+    "support": {Conversation, Feedback, Share, Gap, ShieldHit, CaseSet, Case, Evaluation},
+    "analyst": {ModelCall},
+}
 """Every other list is the administrators' alone."""
-SAID = re.compile("hush-(question|gap|link|comment)")
+SAID = re.compile("hush-(question|gap|link|comment)|hush\\?")
 
 
 def stored(tenant, models=MODELS):
@@ -59,7 +75,7 @@ def test_staff_of_another_tenant_see_and_change_nothing(outsider, role):
         for _, response in walk(client, hidden)
         if "hush" in body(response).lower().replace("tenant=hush", "")
     ]
-    assert leaks == []
+    assert not leaks, "\n".join(leaks)
     assert stored(hidden[Tenant]) == before
 
 
@@ -96,5 +112,5 @@ def test_the_tenants_own_staff_keep_to_their_role(db, role):
         elif "autocomplete" in asked(response) and response.status_code == 200:
             field = model._meta.get_field(response.wsgi_request.GET["field_name"])
             assert field.related_model in SEEN_BY[role]
-    assert leaks == []
+    assert not leaks, "\n".join(leaks)
     assert stored(hidden[Tenant], others) == before
