@@ -15,7 +15,7 @@ _NAMES = {"name", "username", "slug", "host", "origin"}
 _CLAIMS = {"required_claim", "required_values", "groups_claim", "group_names", "tenant_claim", "tenant_names"}
 _LISTS_OF_NAMES = {"tools", "needs_approval", "trusted_tools", "scopes"}
 _ADDRESSES = {"url", "base_url", "issuer"}
-_SECRETS = ("encrypted_", "password")
+_LEFT_OUT = {"id", "tenant", "date_joined", "last_login", "theme", "time_zone"}
 _WORDING = {"is_staff": "staff", "is_superuser": "superuser", "member_of": "groups"}
 _PLAIN = (
     models.BooleanField,
@@ -83,10 +83,9 @@ def _difference(old: Any, new: Any) -> Change:
 
 def _values(row: Model) -> Iterator[tuple[str, object]]:
     for field in row._meta.fields:
-        if not field.primary_key and (field.editable or field.name.startswith(_SECRETS)):
+        if field.name not in _LEFT_OUT and (field.editable or field.name.startswith("encrypted_")):
             label = _WORDING.get(field.name) or str(field.verbose_name).removeprefix("encrypted ")
-            if field.name not in ("tenant", "date_joined", "last_login"):
-                yield label.replace(" ", "_"), _value(row, field)
+            yield label.replace(" ", "_"), _value(row, field)
     for name in _relations(row):
         yield _WORDING.get(name, name), {_related(each) for each in getattr(row, name).all()}
     if isinstance(row, Provider):
@@ -99,6 +98,8 @@ def _value(row: Model, field: "models.Field[Any, Any]") -> object:
     value = getattr(row, field.name)
     if isinstance(row, User) and field.name == "role":
         return value if row.is_staff else ""
+    if isinstance(row, User) and field.name == "password":
+        return _Untold(row.has_usable_password() and value)
     if field.is_relation:
         return value and _related(value)
     if field.choices or isinstance(field, _PLAIN) or (field.name in _NAMES and subjects.is_named(row)):

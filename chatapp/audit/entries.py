@@ -21,8 +21,9 @@ def matching(phrase: str, *, for_superuser: bool) -> Q:
     entries = AuditEntry.objects.alias(actor=Lower("actor_name"), subject=Lower("subject_name")).values("pk")
     name = Lower(Value(phrase))
     did = entries.filter(actor=name) if for_superuser else entries.filter(actor=name, by_superuser=False)
-    # A union, since for an OR the planner would walk back through time until it has a page.
-    return Q(pk__in=did.union(entries.filter(subject=name), entries.filter(subject_id=phrase), all=True))
+    about = entries.filter(subject__in=[name, f"conversation {phrase.lower()}"])
+    # A union, since for an OR the planner would read row after row until it has a page.
+    return Q(pk__in=did.union(about, entries.filter(subject_id=phrase), all=True))
 
 
 def in_batches(entries: QuerySet[AuditEntry]) -> Iterator[list[AuditEntry]]:

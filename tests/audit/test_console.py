@@ -110,6 +110,7 @@ def test_entries_are_found_by_kind_time_name_and_id(staff, owner):
         listed(staff, AuditEntry, topic="reading") == listed(staff, AuditEntry, q=conversation.pk) == [read]
     )
     assert listed(staff, AuditEntry, q="2020-12-31") == listed(staff, AuditEntry, q="2020-12") == [old]
+    assert listed(staff, AuditEntry, q=conversation.pk.hex[:8]) == [read]
     assert old not in listed(staff, AuditEntry, days=30)
     for nothing in "2020-13-01", "9999-12", "x" * 2000:
         assert listed(staff, AuditEntry, q=nothing) == []
