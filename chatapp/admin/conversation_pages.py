@@ -1,5 +1,6 @@
 """A conversation's own pages: the transcript, a run, what a model was sent, and redaction."""
 
+from collections.abc import Callable
 from typing import Any
 from uuid import UUID
 
@@ -34,7 +35,7 @@ def link_to(conversation_id: UUID, message_id: UUID) -> str:
 
 class ConversationPages(ConsoleAdmin[Conversation]):
     def get_urls(self) -> list[Any]:
-        own = [
+        own: list[tuple[str, Callable[..., HttpResponse], str]] = [
             ("runs/<uuid:run_id>/", require_safe(self.run_view), "run"),
             ("requests/<uuid:key>/", require_safe(self.request_view), "request"),
             ("redact/", self.redact_view, "redact"),

@@ -124,7 +124,7 @@ class _Tree:
             self._tools[message.run_id].append(message)
         used = AgentVersion.objects.filter(
             agent__in={run.agent_id for run in runs} - {None},
-            number__in={run.agent_version for run in runs} - {None},
+            number__in={run.agent_version for run in runs if run.agent_version},
         )
         self._versions = {(each.agent_id, each.number): each for each in used.defer("snapshot")}
         self._parents = {run.pk: run.parent_id for run in runs}
