@@ -6,7 +6,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.password_validation import validate_password
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import render
 from django.utils.cache import add_never_cache_headers
 from django.utils.translation import gettext, gettext_lazy
@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods
 from chatapp.accounts import users
 from chatapp.core.errors import ChatError
 
-View = Callable[..., HttpResponse]
+View = Callable[..., HttpResponseBase]
 
 
 def entrance(view: View) -> View:
@@ -25,7 +25,7 @@ def entrance(view: View) -> View:
     @require_http_methods(["GET", "HEAD", "POST"])
     @sensitive_post_parameters()
     @wraps(view)
-    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponse:
+    def guarded(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         try:
             response = view(request, **kwargs)
         except ChatError as error:

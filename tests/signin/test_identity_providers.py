@@ -127,3 +127,9 @@ def test_a_trial_shows_the_claims_and_signs_nobody_in(root, stranger, add_provid
     assert (get_user(root), provider.identities.count()) == (root.user, 0)
     support = signed_in(users.add("helper", provider.tenant, role="support"))
     assert [each.get(url(provider, "trial")).status_code for each in (stranger, support)] == [404, 403]
+
+
+def test_the_page_says_when_a_provider_admits_everyone(staff):
+    for rule, warns in [({}, True), ({"required_claim": "hd", "required_values": "acme.example"}, False)]:
+        page = staff.post(ADD, FORM | rule | {"_continue": ""}, follow=True).text
+        assert ("Everyone whom this provider knows can" in page) == warns
