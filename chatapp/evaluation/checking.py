@@ -1,6 +1,7 @@
 """Deciding one check of one answer."""
 
 import asyncio
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 
@@ -63,7 +64,7 @@ def _as_json(check: Check, text: str) -> Check:
 
 
 def _folded(text: str) -> str:
-    return " ".join(text.casefold().split())
+    return " ".join(unicodedata.normalize("NFC", text.casefold()).split())
 
 
 def _settled(check: Check, passed: bool, detail: str = "") -> Check:

@@ -106,7 +106,7 @@ def agents(draw):
 
 
 def described(tenant):
-    found = {row["name"]: row | {"id": 0, "tenant_id": 0} for row in tenant.agents.values()}
+    found = {row["name"]: row | {"id": 0, "tenant_id": 0, "version": 0} for row in tenant.agents.values()}
     for agent in tenant.agents.all():
         found[agent.name]["members"] = [member.name for member in members.of(agent)]
     return json.dumps(found, sort_keys=True)  # Which tells 1 from true.

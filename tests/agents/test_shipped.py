@@ -28,5 +28,5 @@ def test_changes_and_deletions_last_but_the_assistant_comes_back(owner):
 def test_a_file_replaces_a_shipped_agent_whole(loadagents):
     assert loadagents("name: team\n---\nname: plain") == ["team: updated", "plain: created"]
     plain, team = Agent.objects.filter(name__in=["team", "plain"]).values()
-    assert team == plain | {"id": team["id"], "name": "team"}
+    assert team == plain | {"id": team["id"], "name": "team", "version": 2}
     assert not Agent.objects.get(name="team").memberships.exists()

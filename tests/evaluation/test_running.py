@@ -28,6 +28,7 @@ async def add_agent(case_set, name="tested", **fields):
     ("kind", "value", "text", "outcome"),
     [
         ("contains", "30 DAYS", "Within 30\ndays.", "passed"),
+        ("contains", "cafe\u0301", "The café.", "passed"),
         ("contains", "30 days", "Soon.", "failed"),
         ("not_contains", "sorry", "Sorry.", "failed"),
         ("not_contains", "sorry", "Yes.", "passed"),
