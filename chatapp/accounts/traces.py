@@ -5,6 +5,7 @@ from itertools import islice
 
 from django.contrib.admin.models import LogEntry
 from django.contrib.auth import SESSION_KEY
+from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
 from django.db.models import Model
 
@@ -42,7 +43,7 @@ def _remove_from_console_log(user_ids: Sequence[int]) -> None:
 
 def _remove_sessions(user_ids: Sequence[int]) -> None:
     """A session says whose it is only inside its signed data, so all are read."""
-    gone, store = set(map(str, user_ids)), Session.get_session_store_class()()
+    gone, store = set(map(str, user_ids)), SessionStore()
     sessions = Session.objects.values_list("pk", "session_data").iterator(_AT_ONCE)
     theirs = [key for key, data in sessions if store.decode(data).get(SESSION_KEY) in gone]
     with writing():

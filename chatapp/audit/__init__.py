@@ -67,7 +67,7 @@ def _entry(
 
 def _append(entries: list[AuditEntry]) -> None:
     with writing():
-        tenants = Tenant.objects.filter(pk__in={entry.tenant_id for entry in entries} - {None})
+        tenants = Tenant.objects.filter(pk__in={entry.tenant_id for entry in entries if entry.tenant_id})
         slugs: dict[int | None, str] = dict(tenants.values_list("pk", "slug"))
         for entry in entries:
             entry.tenant_name = slugs.get(entry.tenant_id, "")

@@ -26,7 +26,7 @@ def older_than(tenant_id: int, days: int) -> QuerySet[Conversation]:
 def erase_some() -> bool:
     """A batch of the first tenant that has any. Returns whether there was one."""
     limited = Tenant.objects.filter(legal_hold=False, retention_days__isnull=False)
-    return any(_erase_batch(*each) for each in limited.values_list("pk", "retention_days"))
+    return any(days and _erase_batch(key, days) for key, days in limited.values_list("pk", "retention_days"))
 
 
 def _erase_batch(tenant_id: int, days: int) -> int:

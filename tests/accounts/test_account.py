@@ -65,7 +65,7 @@ def test_a_bad_preference_changes_nothing(visitor, api, bad):
     assert visitor.post("/account/", changes).status_code == 422
     assert api.call("PATCH", "account", changes).json()["error"]["message"].startswith(*bad)
     expected = {"name": "owner", "tenant": "default", "theme": "system", "time_zone": "UTC"}
-    assert api.call("GET", "account").json() == expected
+    assert api.call("GET", "account").json() == expected | {"retention_days": None}
 
 
 def test_a_new_password_signs_out_the_other_sessions(visitor, owner):
