@@ -37,6 +37,9 @@ class TenantForm(ConsoleForm[Tenant]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if self.instance.pk:
+            address = reverse("sign_up", args=[self.instance.slug])
+            self.fields["open_signup"].help_text = f"At {address}. If not, people need an invitation."
         if self.instance.legal_hold and not viewer(self.request).is_superuser:
             self.fields["legal_hold"].disabled = True
 

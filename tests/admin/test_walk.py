@@ -10,6 +10,7 @@ from chatapp.accounts import users
 from chatapp.admin import console
 from chatapp.agents import chat_models
 from chatapp.models import (
+    ApiToken,
     AuditEntry,
     Case,
     CaseSet,
@@ -100,7 +101,8 @@ def test_the_tenants_own_staff_keep_to_their_role(db, role):
     hidden = every_row()
     client = signed_in(users.add("colleague", hidden[Tenant], role=role))
     assert {model for model in MODELS if client.get(url(model)).status_code == 200} == SEEN_BY[role]
-    managed = SEEN_BY[role] if role == "support" else ()  # The walk would delete what the rest of it needs.
+    # The walk would delete, of what support manages, what the rest of it needs.
+    managed = SEEN_BY[role] - {ShieldHit, Evaluation, ModelCall}
     others = [model for model in MODELS if model is not AuditEntry]
     before, leaks = stored(hidden[Tenant], others), []
     for model, response in walk(client, hidden, managed):
@@ -114,3 +116,19 @@ def test_the_tenants_own_staff_keep_to_their_role(db, role):
             assert field.related_model in SEEN_BY[role]
     assert not leaks, "\n".join(leaks)
     assert stored(hidden[Tenant], others) == before
+
+
+@pytest.mark.parametrize("role", ["administrator", "support"])
+def test_what_a_superuser_of_the_same_tenant_has_is_out_of_reach(db, role):
+    hidden = every_row()
+    User.objects.filter(pk=hidden[User].pk).update(is_staff=True, is_superuser=True)
+    client = signed_in(users.add("colleague", hidden[Tenant], role=role))
+    theirs = [User, ApiToken, Conversation, Feedback, Share, Gap, ShieldHit]
+    before = stored(hidden[Tenant], theirs)
+    walked = walk(client, hidden, spared=set(MODELS) - set(theirs))
+    leaks = [
+        asked(each) for _, each in walked if re.search("hush-(question|gap|link|comment|token)", body(each))
+    ]
+    leaks += [url(model) for model in MODELS if "hush-question" in client.get(url(model)).text]
+    assert not leaks, "\n".join(leaks)
+    assert stored(hidden[Tenant], theirs) == before
