@@ -1,17 +1,29 @@
 import json
 from datetime import timedelta
+from unittest.mock import AsyncMock
 
 import pytest
 from django.utils import timezone
 
 from chatapp import service
 from chatapp.accounts import tester, tokens
-from chatapp.agents import members, versions
+from chatapp.agents import chat_models, members, versions
 from chatapp.core.errors import Invalid
 from chatapp.evaluation import actions, asking, checking, results
 from chatapp.evaluation.cases import Check
-from chatapp.models import Agent, Budget, CaseResult, Collection, Conversation, ModelCall, Run, Tenant
+from chatapp.models import (
+    Agent,
+    Budget,
+    CaseResult,
+    Collection,
+    Conversation,
+    ModelCall,
+    Provider,
+    Run,
+    Tenant,
+)
 from chatapp.models.transactions import borrow
+from chatapp.providers.builtin import BuiltinModel
 from tests.evaluation.making import add_case, ended, evaluated, judges, statuses, until
 from tests.support.model_server import Call, Gate, Refuse
 
@@ -106,12 +118,33 @@ async def test_a_judge_or_a_run_that_fails_is_an_error_and_never_a_pass(served, 
 
     def respond(body):
         last = body["messages"][-1]["content"]
-        return [replies[last.split()[-1]] if judges(body) else Refuse(400) if last == "broken" else "OK."]
+        return [
+            replies[last.split("The criterion: ")[1].split()[0]]
+            if judges(body)
+            else Refuse(400)
+            if last == "broken"
+            else "OK."
+        ]
 
     served.respond = respond
     shown = await evaluated(case_set)
     assert statuses(shown) == dict.fromkeys([*replies, "broken"], "error") | {"no": "failed"}
     assert "refused" in shown["broken"].result.error
+
+
+@pytest.mark.parametrize(("control", "status"), [("pass", "error"), ("fail", "passed")])
+async def test_the_built_in_model_judges_only_if_it_can_fail_a_false_criterion(
+    served, case_set, monkeypatch, control, status
+):
+    scripted = await borrow(lambda: chat_models.adapter(chat_models.default(case_set.tenant_id)))
+    monkeypatch.setattr(BuiltinModel, "ready", AsyncMock(return_value=scripted))
+    provider = await borrow(Provider.objects.create, kind=Provider.Kind.BUILT_IN, name="Built in")
+    case_set.judge = await borrow(provider.chat_models.create, name="built-in")
+    await borrow(case_set.save)
+    await borrow(add_case, case_set, "Hello", ("judge", "It is polite."))
+    for reply in ("Hi.", verdict(control), verdict("pass")):
+        served.reply(reply)
+    assert statuses(await evaluated(case_set)) == {"Hello": status}
 
 
 async def test_a_members_call_counts_and_its_approval_is_declined(served, case_set, latch):
