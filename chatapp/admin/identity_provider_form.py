@@ -67,8 +67,8 @@ class IdentityProviderForm(ConsoleForm[IdentityProvider]):
             "group_names": "One a line, as: the claim's value = the group's name. "
             "Leave empty to match groups by their names.",
             "tenant_claim": "Leave empty to put new people in the tenant “default”.",
-            "tenant_names": "One a line, as: the claim's value = the tenant's slug. "
-            "Leave empty to match tenants by their slugs.",
+            "tenant_names": "One a line, as: the claim's value = the tenant's short name. "
+            "Leave empty to match tenants by their short names.",
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:

@@ -24,6 +24,7 @@ NOT_FOR_TOKENS = {
     "conversations.listing.shelf_of": "It reads only fields that a listed conversation has.",
 }
 ANOTHER_WAY = {
+    "accounts.passwords.count_attempt": "accounts.passwords.change",
     "conversations.actions.update": "runs.approvals.change_settings",
     "runs.tidying.mark_seen": "runs.tidying.apply",
 }
