@@ -18,7 +18,7 @@ from django.utils.http import content_disposition_header
 from chatapp import audit
 from chatapp.accounts import holds
 from chatapp.admin.base import ConsoleAdmin
-from chatapp.admin.conversation_filters import called, having, people
+from chatapp.admin.conversation_filters import called, people, under_way
 from chatapp.admin.deletion import NAMES_SHOWN
 from chatapp.admin.rights import viewer
 from chatapp.audit import exports
@@ -26,7 +26,7 @@ from chatapp.conversations import actions as conversations
 from chatapp.conversations import export
 from chatapp.core import limits
 from chatapp.core.errors import ChatError, NotFound
-from chatapp.models import Conversation, Run, User
+from chatapp.models import Conversation, User
 from chatapp.models.transactions import borrow, writing
 from chatapp.runs import actions as runs
 from chatapp.runs import oversight, reassigning
@@ -83,7 +83,7 @@ class ConversationActions(ConsoleAdmin[Conversation]):
 
     @admin.action(description="Stop selected conversations", permissions=_MANAGING)
     def stop(self, request: HttpRequest, queryset: Rows) -> None:
-        self._each(request, having(queryset, Run.objects.unfinished()), "Stopped", runs.stop_all)
+        self._each(request, under_way(queryset), "Stopped", runs.stop_all)
 
     @admin.action(description="Archive selected conversations", permissions=_MANAGING)
     def archive(self, request: HttpRequest, queryset: Rows) -> None:

@@ -4,7 +4,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 from django.utils import timezone
 
@@ -22,11 +23,20 @@ def having(rows: Rows, *kinds: QuerySet[Any]) -> Rows:
     If there are few, the database is to start from them. Otherwise it soon fills a page from the latest
     conversations, and is not to read them all. SQLite has no statistics by which to choose for itself.
     """
-    if any([kind[FEW : FEW + 1].exists() for kind in kinds]):  # noqa: C419 - as many queries, whatever is found.
+    if sum(map(_are_many, kinds)):
         found = [Q(Exists(kind.filter(conversation=OuterRef("pk")))) for kind in kinds]
         return rows.filter(Q(*found, _connector=Q.OR))
     first, *rest = (kind.values("conversation") for kind in kinds)
     return rows.filter(pk__in=first.union(*rest, all=True) if rest else first)
+
+
+def under_way(rows: Rows) -> Rows:
+    """The statuses add nothing, but lead SQLite to the index of unfinished runs."""
+    return having(rows, Run.objects.filter(finished_seq=None, status__in=["queued", "running", "waiting"]))
+
+
+def _are_many(rows: QuerySet[Any]) -> bool:
+    return rows.order_by()[FEW : FEW + 1].exists()
 
 
 def people(request: HttpRequest) -> QuerySet[User]:
@@ -122,7 +132,13 @@ class AgentFilter(ChoiceFilter):
 
     def narrow(self, rows: Rows, value: str) -> Rows:
         ids = list(self.agents.filter(name=value).values_list("pk", flat=True))
-        return rows.filter(Q(agent__in=ids) | Q(agent=None) if value == Agent.DEFAULT else Q(agent__in=ids))
+        with_none = value == Agent.DEFAULT
+        chosen = Q(agent__in=ids) | Q(agent=None) if with_none else Q(agent__in=ids)
+        if _are_many(Conversation.with_deleted.filter(chosen)):
+            # As in `having`. By the agents' index, all of them would have to be sorted.
+            keyed = rows.alias(agent_key=Coalesce("agent", 0, output_field=BigIntegerField()))
+            return keyed.filter(agent_key__in=[*ids, 0] if with_none else ids)
+        return rows.filter(chosen)
 
 
 class ModelFilter(ChoiceFilter):
@@ -156,8 +172,9 @@ class RunFilter(ChoiceFilter):
 
     def narrow(self, rows: Rows, value: str) -> Rows:
         if value == "unfinished":
-            return having(rows, Run.objects.unfinished())
-        runs = Run.objects.filter(status=value, parent=None)
+            return under_way(rows)
+        # For `parent=None` SQLite would take that column's index, which holds nearly every run under None.
+        runs = Run.objects.filter(status=value).exclude(parent__isnull=False)
         return having(rows, runs.filter(finished_seq=None) if value == "waiting" else runs)
 
 

@@ -110,12 +110,20 @@ class ConversationAdmin(TranscriptExport, MakesCases[Conversation], Conversation
         return False
 
     def get_queryset(self, request: HttpRequest) -> Rows:
-        own = Run.objects.filter(conversation=OuterRef("pk"), parent=None)
+        rows = Conversation.with_deleted.overseen_by(viewer(request)) & holds.reachable()
+        return rows.defer("instructions", "user__instructions", "agent__instructions").order_by("-updated_at")
+
+    def get_changelist_instance(self, request: HttpRequest) -> Any:
+        """What a row shows of runs and ratings is read for the page alone, not for all that were sorted."""
+        shown = super().get_changelist_instance(request)
+        own = Run.objects.filter(conversation=OuterRef("pk")).exclude(parent__isnull=False)
         current = own.order_by(F("finished_seq").desc(nulls_first=True), "seq").values("status")[:1]
         down = Feedback.objects.filter(conversation=OuterRef("pk"), rating=Feedback.Rating.DOWN)
-        rows = Conversation.with_deleted.overseen_by(viewer(request)) & holds.reachable()
-        rows = rows.defer("instructions", "user__instructions", "agent__instructions")
-        return rows.annotate(run_status=Subquery(current), rated_down=Exists(down)).order_by("-updated_at")
+        page = Conversation.with_deleted.filter(pk__in=[row.pk for row in shown.result_list])
+        found = {key: rest for key, *rest in page.values_list("pk", Subquery(current), Exists(down))}
+        for row in shown.result_list:
+            row.run_status, row.rated_down = found.get(row.pk, (None, False))
+        return shown
 
     def get_search_results(self, request: HttpRequest, queryset: Rows, search_term: str) -> tuple[Rows, bool]:
         if not (phrase := search_term.strip()):

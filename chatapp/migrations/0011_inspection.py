@@ -111,7 +111,15 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="feedback",
-            index=models.Index(fields=["rating", "-updated_at"], name="ratings_by_verdict"),
+            index=models.Index(
+                condition=models.Q(("rating", "up")), fields=["conversation"], name="rated_up"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="feedback",
+            index=models.Index(
+                condition=models.Q(("rating", "down")), fields=["conversation"], name="rated_down"
+            ),
         ),
         migrations.AddIndex(
             model_name="message",

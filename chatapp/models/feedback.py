@@ -31,7 +31,10 @@ class Feedback(models.Model):
 
     class Meta:
         verbose_name = "rating"
-        indexes = [models.Index(fields=["rating", "-updated_at"], name="ratings_by_verdict")]
+        indexes = [
+            models.Index(fields=["conversation"], condition=models.Q(rating=rating), name=f"rated_{rating}")
+            for rating in ("up", "down")
+        ]
 
     def __str__(self) -> str:
         return f"{self.get_rating_display()} answer in “{self.conversation}”"

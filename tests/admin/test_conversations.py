@@ -72,6 +72,8 @@ def test_each_filter_narrows_the_list(root, owner, outsider, monkeypatch, few):
     assert listed(root, Conversation, since=long_ago.date() + timedelta(days=1), until="9999-12-31") == [
         plain
     ]
+    [row] = listed(root, Conversation, feedback="down")
+    assert (row.run_status, row.rated_down) == ("cancelled", True)
     assert "takes a date such as" in root.get(url(Conversation), {"since": "soon"}).text
     for name, one, other in [
         ("agent", "assistant", "helper"),
