@@ -51,8 +51,7 @@ def _conversations(viewer: str) -> Iterator[str]:
     typed = "user=user10", f"since={today() - timedelta(90)}", f"until={today() - timedelta(90)}", "p=5"
     yield from (f"{path}?{query}" for query in (*(f"q={words}" for words in SEARCHES), *typed))
     for spec in shown.filter_specs:
-        for value, _ in spec.lookup_choices:
-            yield f"{path}?{spec.expected_parameters()[0]}={value}"
+        yield from (path + each["query_string"] for each in spec.choices(shown) if not each["selected"])
 
 
 def visit(viewer: str, path: str) -> tuple[float, int]:

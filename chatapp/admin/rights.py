@@ -6,11 +6,11 @@ from typing import Any, TypeVar, cast
 
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
-from django.db.models import ForeignKey, ManyToManyField, Model, QuerySet
+from django.db.models import Exists, ForeignKey, ManyToManyField, Model, OuterRef, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 
-from chatapp.models import User
+from chatapp.models import Conversation, User
 
 M = TypeVar("M", bound=Model)
 
@@ -56,8 +56,14 @@ class TenantRights(admin.ModelAdmin[M]):
         rows = super().get_queryset(request)
         if viewer(request).is_superuser:
             return rows
-        rows = rows.filter(**{self.tenant_path: viewer(request).tenant_id})
-        return rows.filter(**{self.superuser_path: False}) if self.superuser_path else rows
+        own: dict[str, object] = {self.tenant_path: viewer(request).tenant_id}
+        if self.superuser_path:
+            own[self.superuser_path] = False
+        if self.tenant_path != "conversation__tenant":
+            return rows.filter(**own)
+        # Given a join, SQLite would start from all of the tenant's conversations, not from the latest rows.
+        own = {path.removeprefix("conversation__"): value for path, value in own.items()}
+        return rows.filter(Exists(Conversation.with_deleted.filter(pk=OuterRef("conversation"), **own)))
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         return isinstance(request.user, User) and request.user.has_role(*self.roles, *self.reading_roles)

@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST
 
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.admin.rights import viewer
-from chatapp.models import Conversation, Share, Tenant, User
+from chatapp.models import Share, Tenant, User
 from chatapp.porting import shares
 
 
@@ -48,9 +48,7 @@ class ShareAdmin(ConsoleAdmin[Share]):
         return format_html('<a class="text-link" href="{}">/s/{}…</a>', share.path, share.key[:8])
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Share]:
-        return (
-            super().get_queryset(request).filter(conversation__in=Conversation.objects.all()).defer("record")
-        )
+        return super().get_queryset(request).filter(conversation__deleted_at=None).defer("record")
 
     def get_search_results(
         self, request: HttpRequest, queryset: QuerySet[Share], search_term: str

@@ -32,7 +32,7 @@ from chatapp.models import (
 )
 
 RECENT_ACTIONS = 10
-TILES = (Conversation, Agent, Provider, ChatModel, User, ApiToken, Tenant)
+TILES = (Conversation, Agent, Provider, ChatModel, User, ApiToken)
 SUPPORT_TILES = (Conversation, Feedback, Share, Gap)
 View = Callable[..., HttpResponse]
 
@@ -102,7 +102,8 @@ class Console(UnfoldAdminSite):  # type: ignore[misc]
         if not has_overview(request):
             return dashboard.page(self, request)
         administers = user.has_role(User.Role.ADMINISTRATOR)
-        admins = map(self.get_model_admin, TILES if administers else SUPPORT_TILES)
+        tiles = (*TILES, Tenant) if user.is_superuser else TILES if administers else SUPPORT_TILES
+        admins = map(self.get_model_admin, tiles)
         counted = [admin for admin in admins if admin.has_module_permission(request)]
         context = {
             "counts": [

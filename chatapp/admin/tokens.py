@@ -64,7 +64,7 @@ class ApiTokenAdmin(ConsoleAdmin[ApiToken]):
     list_select_related = ["user__tenant"]
     list_filter = ["is_service", "user__tenant"]
     search_fields = ["name", "prefix", "user__username", "user__external_id"]
-    ordering = ["-created_at"]
+    ordering = ["-pk"]
     actions = ["revoke"]
     change_form_outer_before_template = "admin/chatapp/apitoken/revoke.html"
 

@@ -214,6 +214,14 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.AddIndex(
+            model_name="gap",
+            index=models.Index(fields=["created_at", "id"], name="gaps_by_time"),
+        ),
+        migrations.AddIndex(
+            model_name="share",
+            index=models.Index(fields=["created_at", "id"], name="shares_by_time"),
+        ),
+        migrations.AddIndex(
             model_name="dailyfigure",
             index=models.Index(fields=["name", "dimension", "span", "day"], name="figures_of_name"),
         ),

@@ -49,6 +49,7 @@ class Share(models.Model):
     class Meta:
         verbose_name = "shared link"
         ordering = ["-created_at", "-id"]
+        indexes = [models.Index(fields=["created_at", "id"], name="shares_by_time")]
 
     def __str__(self) -> str:
         return self.title or "New chat"

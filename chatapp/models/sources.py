@@ -46,6 +46,7 @@ class Gap(models.Model):
         verbose_name = "gap in the documents"
         verbose_name_plural = "gaps in the documents"
         ordering = ["-created_at"]
+        indexes = [models.Index(fields=["created_at", "id"], name="gaps_by_time")]
 
     def __str__(self) -> str:
         return self.question[:80]

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from chatapp.admin import console, paging
 from chatapp.admin.conversations import ConversationAdmin
-from chatapp.models import Conversation, User
+from chatapp.models import Agent, Conversation, User
 from tests.admin.hidden import every_row
 from tests.admin.pages import act, url
 from tests.figures.facts import call
@@ -23,6 +23,12 @@ def many(owner, monkeypatch):
     return Conversation.objects.bulk_create(Conversation(tenant=owner.tenant, user=owner) for _ in range(11))
 
 
+def queries(client, path):
+    with CaptureQueriesContext(connection) as made:
+        assert client.get(path).status_code == 200
+    return len(made)
+
+
 def test_no_page_makes_more_queries_for_more_rows(root):
     def grow():
         call(every_row()[User], first_token_ms=5)
@@ -32,16 +38,23 @@ def test_no_page_makes_more_queries_for_more_rows(root):
                 model.objects.filter(pk=key).update(**dict.fromkeys(names, uuid4().hex[:16]))
         root.get(DASHBOARDS[0])
 
-    def queries(path):
-        with CaptureQueriesContext(connection) as made:
-            assert root.get(path).status_code == 200
-        return len(made)
+    paths = ["/admin/", *DASHBOARDS, *(url(model) for model in console._registry if model is not Agent)]
+    grow()
+    few = {path: queries(root, path) for path in paths}
+    grow()
+    assert {path: queries(root, path) for path in paths} == few
 
-    paths = ["/admin/", *DASHBOARDS, *map(url, console._registry)]
-    grow()
-    few = {path: queries(path) for path in paths}
-    grow()
-    assert {path: queries(path) for path in paths} == few
+
+def test_nor_do_more_agents(staff):
+    """Their list looks up the default model and the tools of each tenant that it shows."""
+    tenant = staff.user.tenant
+    queries(staff, url(Agent))
+    few = queries(staff, url(Agent))
+    for number in range(3):
+        team = tenant.agents.create(name=f"team{number}", kind="team", tools=["web_search"])
+        team.memberships.create(member=tenant.agents.create(name=f"member{number}"))
+        team.collections.add(tenant.collections.create(name=f"papers{number}"))
+    assert queries(staff, url(Agent)) == few
 
 
 def test_a_long_list_stops_counting_but_each_page_is_reached(staff, many):
