@@ -100,7 +100,7 @@ class Judge:
             f"The conversation: {jsontext.dump([{turn.role: turn.text} for turn in shown])}",
             f"The answer: {jsontext.dump(self._answer)}",
             f"The criterion: {criterion}",
-            "Does the answer meet the criterion? Judge only that, and not whether the answer is good or true.",
+            "Does the answer meet the criterion? Judge only that, not whether the answer is good or true.",
         ]
         return "\n\n".join(parts)
 

@@ -81,7 +81,7 @@ async def test_a_case_is_asked_with_its_history_in_an_eval_conversation_of_nobod
     assert [each["role"] for each in sent] == ["system", "user", "assistant", "tool", "assistant", "user"]
     assert "In digits." in sent[0]["content"]
     assert "ann@example.org" not in json.dumps(served.requests)
-    run = await Run.objects.select_related("conversation", "user").aget()
+    run = await borrow(Run.objects.select_related("conversation", "user").get)
     assert (run.conversation.is_eval, tester.is_tester(run.user), run.agent_version) == (True, True, 1)
     judged = ModelCall.objects.filter(purpose="judge", is_eval=True, user=run.user)
     await until(lambda: judged.filter(output_tokens=5).count() == 1)
@@ -134,13 +134,12 @@ async def test_a_judge_or_a_run_that_fails_is_an_error_and_never_a_pass(served, 
 
 @pytest.mark.parametrize(("control", "status"), [("pass", "error"), ("fail", "passed")])
 async def test_the_built_in_model_judges_only_if_it_can_fail_a_false_criterion(
-    served, case_set, monkeypatch, control, status
+    served, case_set, settings, monkeypatch, control, status
 ):
     scripted = await borrow(lambda: chat_models.adapter(chat_models.default(case_set.tenant_id)))
     monkeypatch.setattr(BuiltinModel, "ready", AsyncMock(return_value=scripted))
-    provider = await borrow(Provider.objects.create, kind=Provider.Kind.BUILT_IN, name="Built in")
-    case_set.judge = await borrow(provider.chat_models.create, name="built-in")
-    await borrow(case_set.save)
+    monkeypatch.setattr(BuiltinModel, "start", lambda self: None)
+    settings.MODEL_BASE_URL = settings.LOCAL_MODEL = ""
     await borrow(add_case, case_set, "Hello", ("judge", "It is polite."))
     for reply in ("Hi.", verdict(control), verdict("pass")):
         served.reply(reply)
@@ -157,7 +156,7 @@ async def test_a_members_call_counts_and_its_approval_is_declined(served, case_s
     assert statuses(await evaluated(case_set, team)) == {"Pay it.": "passed"}
     assert latch.calls == 0
     assert asking.DECLINED.reason in served.requests[2]["messages"][-1]["content"]
-    assert (await Run.objects.aget(agent=member)).agent_version == 1
+    assert (await borrow(Run.objects.get, agent=member)).agent_version == 1
 
 
 async def test_few_cases_run_at_once_and_stopping_ends_them(served, case_set):
@@ -170,7 +169,9 @@ async def test_few_cases_run_at_once_and_stopping_ends_them(served, case_set):
     await borrow(asking.advance, evaluation.pk)
     assert await borrow(actions.stop, evaluation.pk, "Enough.")
     assert set(statuses(await ended(evaluation)).values()) == {"stopped"}
-    assert [run.status async for run in Run.objects.all()] == ["cancelled"] * asking.CASES_AT_ONCE
+    assert [run.status for run in await borrow(list, Run.objects.all())] == [
+        "cancelled"
+    ] * asking.CASES_AT_ONCE
 
 
 async def test_it_goes_on_after_a_restart_while_answering_and_while_judging(served, case_set):
@@ -182,14 +183,14 @@ async def test_it_goes_on_after_a_restart_while_answering_and_while_judging(serv
     for gate in (answering, judging):
         await until(gate.reached.is_set)
         await service.stop()
-        await CaseResult.objects.aupdate(lease_expires_at=timezone.now() - timedelta(seconds=1))
+        await borrow(CaseResult.objects.update, lease_expires_at=timezone.now() - timedelta(seconds=1))
         service.start()
     assert statuses(await ended(evaluation)) == {"Hello": "passed"}
-    assert await Conversation.objects.acount() == 1
+    assert await borrow(Conversation.objects.count) == 1
 
 
 async def test_it_waits_under_a_limit_on_runs_and_stops_if_the_agent_changes(served, case_set):
-    await Tenant.objects.aupdate(runs_at_once=1)
+    await borrow(Tenant.objects.update, runs_at_once=1)
     agent = await add_agent(case_set)
     for name in ("a", "b", "c"):
         await borrow(add_case, case_set, name)
@@ -197,15 +198,15 @@ async def test_it_waits_under_a_limit_on_runs_and_stops_if_the_agent_changes(ser
     served.reply(gate := Gate())
     evaluation = await borrow(actions.start, case_set, agent, None)
     await until(lambda: gate.reached.is_set() and CaseResult.objects.filter(status="passed").exists())
-    await Agent.objects.filter(pk=agent.pk).aupdate(instructions="New.")
+    await borrow(Agent.objects.filter(pk=agent.pk).update, instructions="New.")
     await borrow(versions.catch_up, [agent])
     assert statuses(await ended(evaluation)) == {"a": "passed", "b": "stopped", "c": "stopped"}
-    await evaluation.arefresh_from_db()
+    await borrow(evaluation.refresh_from_db)
     assert evaluation.stop_reason == "The agent was changed meanwhile."
 
 
 async def test_a_spent_budget_makes_errors(served, case_set):
-    await Budget.objects.acreate(tenant=case_set.tenant, scope="tenant", tokens=0)
+    await borrow(Budget.objects.create, tenant=case_set.tenant, scope="tenant", tokens=0)
     await borrow(add_case, case_set, "Hello")
     result = (await evaluated(case_set))["Hello"].result
     assert (result.status, served.requests) == ("error", [])
