@@ -18,7 +18,6 @@ from chatapp.models import (
     Collection,
     Conversation,
     ModelCall,
-    Provider,
     Run,
     Tenant,
 )
