@@ -19,7 +19,11 @@ class Line:
     """Its own context manager: a loop that ends closes generators in any order, so one cannot guard it."""
 
     def __init__(
-        self, socket: aiohttp.ClientWebSocketResponse, url: str, timeout: float, left: Callable[[Self], None]
+        self,
+        socket: aiohttp.ClientWebSocketResponse,
+        url: str,
+        timeout: float,
+        left: Callable[["Line"], None],
     ) -> None:
         self._left = left
         self._socket = socket
