@@ -16,6 +16,8 @@ from chatapp.web import oidc
 from tests.admin.conftest import signed_in
 from tests.support.server import PASSWORD
 
+pytestmark = pytest.mark.slow  # They start a provider.
+
 DISCOVERY, TOKEN = "/.well-known/openid-configuration", "/oauth2/token"
 
 
