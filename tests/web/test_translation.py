@@ -128,9 +128,12 @@ async def test_a_socket_draws_in_its_users_time_zone(served, api, monkeypatch):
 
 
 def test_no_template_has_text_of_its_own():
-    """Also those that the pages above do not draw. The API's reference is in English, like what it shows."""
+    """Also those that the pages above do not draw. The API's reference and the console are in English."""
     code = re.compile(r"{% blocktranslate.*?endblocktranslate %}|{%.*?%}|{{.*?}}|{#.*?#}", re.DOTALL)
-    paths = [path for path in (ROOT / "templates").rglob("*.html") if path.parent.name != "reference"]
+    folder = ROOT / "templates"
+    paths = [
+        p for p in folder.rglob("*.html") if p.relative_to(folder).parts[0] not in ("reference", "admin")
+    ]
     sources = {path: code.sub(" ", path.read_text("utf-8")) for path in paths}
     missed = {path.name: english(re.sub(r'[\w-]+="[^"A-Z]*"', "", html)) for path, html in sources.items()}
     assert {name: words for name, words in missed.items() if words} == {}

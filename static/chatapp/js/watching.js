@@ -35,20 +35,20 @@ function connect() {
   socket.onmessage = ({ data }) => {
     if (!data.startsWith("{")) return show(data);
     const { type, code, message } = JSON.parse(data);
-    if (type === "conversation_deleted") end("This conversation has been deleted.");
-    else if (code === "unauthorized" || code === "forbidden") end(`No longer following. ${message}`);
+    if (type === "conversation_deleted") end(state.dataset.deleted);
+    else if (code === "unauthorized" || code === "forbidden") end(`${state.dataset.refused} ${message}`);
     else if (type === "error") socket.close();
     else if (!("live" in state.dataset)) {
       failures = 0;
       state.dataset.live = "";
-      state.textContent = "Following live";
+      state.textContent = state.dataset.following;
     }
   };
   socket.onclose = () => {
     clearInterval(pings);
     delete state.dataset.live;
     if (ended) return;
-    state.textContent = "Reconnecting…";
+    state.textContent = state.dataset.reconnecting;
     setTimeout(connect, Math.min(500 * 2 ** failures++, 10_000));
   };
 }
