@@ -42,7 +42,8 @@ class Command(base.Command):
             leases.expire_all()
 
     def handle(self, *, host: str, **options: Any) -> None:
-        _load_theme_without_driver()
+        _load_without("unfold.overrides", "psycopg")  # 9 MB
+        _load_without("django.test.utils", "jinja2")  # 2 MB
         from chatapp.asgi import application
         from chatapp.server.daphne import Server
 
@@ -89,11 +90,11 @@ class Command(base.Command):
         return "\n".join(lines)
 
 
-def _load_theme_without_driver() -> None:
-    """The console's theme loads PostgreSQL's driver if it can, for fields that chatapp lacks: 9 MB."""
-    if "psycopg" not in sys.modules:
-        sys.modules["psycopg"] = None  # type: ignore[assignment]
+def _load_without(module: str, optional: str) -> None:
+    """For a module that loads `optional` if it is installed, for features that chatapp does not use."""
+    if optional not in sys.modules:
+        sys.modules[optional] = None  # type: ignore[assignment]
         try:
-            import_module("unfold.overrides")
+            import_module(module)
         finally:
-            del sys.modules["psycopg"]
+            del sys.modules[optional]
