@@ -63,7 +63,7 @@ def compare(small: Visitor, large: Visitor, rounds: int) -> Iterator[Line]:
             )
             times = [[milliseconds for milliseconds, _ in visits] for visits in (few, many)]
             label = page[1].removeprefix("/admin/").removeprefix("chatapp/").replace("/", "") or "overview"
-            figure = f"{median(times[0]):,.0f} to {median(times[1]):,.0f}; {many[0][1]} queries"
-            yield compared(label, figure, times[1], times[0], LIMIT)
+            figure = f"{median(times[0]):,.0f} to {median(times[1]):,.0f}; {many[0][1]} queries "
+            yield compared(f"{label} ", figure, times[1], times[0], LIMIT)
             if len({queries for _, queries in few + many}) > 1:
                 yield Row("  its queries", f"{few[0][1]} to {many[0][1]}", target="the same", met=False)

@@ -16,6 +16,7 @@ from chatapp.core import limits
 from chatapp.engine.messages import MessageStatus, Phase, Source, ToolStatus
 from chatapp.models.accounts import ApiToken, Tenant, User
 from chatapp.models.agents import Agent
+from chatapp.models.hints import Common
 from chatapp.models.listing import Folder
 from chatapp.models.providers import ChatModel
 
@@ -42,7 +43,9 @@ class ConversationQuerySet(models.QuerySet["Conversation"]):
         """Those that they may read and manage in the console."""
         if not staff.has_role(User.Role.ADMINISTRATOR, User.Role.SUPPORT):
             return self.none()
-        return self if staff.is_superuser else self.filter(tenant=staff.tenant_id, user__is_superuser=False)
+        if staff.is_superuser:
+            return self
+        return self.filter(Common(Q(tenant=staff.tenant_id)), user__is_superuser=False)
 
 
 class _NotDeleted(models.Manager["Conversation"]):
