@@ -4,7 +4,8 @@ from datetime import UTC, date, datetime, time, timedelta
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet
+from django.db.models import BigIntegerField, Exists, OuterRef, Q, QuerySet, Subquery
+from django.db.models.lookups import IsNull
 from django.db.models.functions import Coalesce
 from django.http import HttpRequest
 from django.utils import timezone
@@ -14,7 +15,7 @@ from chatapp.models import Agent, ChatModel, Conversation, Feedback, Run, User
 
 Rows = QuerySet[Conversation]
 
-FEW = 10_000
+FEW = 4_000
 
 
 def having(rows: Rows, *kinds: QuerySet[Any]) -> Rows:
@@ -24,8 +25,9 @@ def having(rows: Rows, *kinds: QuerySet[Any]) -> Rows:
     conversations, and is not to read them all. SQLite has no statistics by which to choose for itself.
     """
     if sum(map(_are_many, kinds)):
-        found = [Q(Exists(kind.filter(conversation=OuterRef("pk")))) for kind in kinds]
-        return rows.filter(Q(*found, _connector=Q.OR))
+        # Not EXISTS: of two, PostgreSQL would first put all that they match into a hash table.
+        own = (kind.filter(conversation=OuterRef("pk")).values("conversation")[:1] for kind in kinds)
+        return rows.filter(Q(*(IsNull(Subquery(each), False) for each in own), _connector=Q.OR))
     first, *rest = (kind.values("conversation") for kind in kinds)
     return rows.filter(pk__in=first.union(*rest, all=True) if rest else first)
 
