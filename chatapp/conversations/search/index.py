@@ -125,7 +125,8 @@ def latest(
     its_own = among.filter(pk=RawSQL("entry.conversation_id", [])).order_by().values("pk")
     allowed, parameters = its_own.query.sql_with_params()
     rows = _rows(
-        f"SELECT CASE WHEN EXISTS ({allowed}) THEN entry.conversation_id END FROM ({hits}) AS entry",
+        # Not EXISTS, for which PostgreSQL would first put every conversation into a hash table.
+        f"SELECT ({allowed}) FROM ({hits}) AS entry",
         [*parameters, expression, limit],
     )
     return [id and _uuid(id) for (id,) in rows]
