@@ -1,5 +1,6 @@
 """A year in the life of three tenants. Every table that grows is in proportion to the conversations."""
 
+from collections.abc import Sequence
 from importlib import import_module
 
 from django.apps import apps
@@ -57,7 +58,7 @@ class Rows:
         """A user's conversations are spread over the year, which is the harder case for sums by user."""
         return f"({FIRST_USER} + ({chat}) * 7919 % {self.users})"
 
-    def of_tenant(self, chat: str, values: list[object] | list[int]) -> str:
+    def of_tenant(self, chat: str, values: Sequence[object]) -> str:
         share = f"{self.user(chat)} % 10"
         return case((f"{share} < 7", values[0]), (f"{share} < 9", values[1]), otherwise=values[2])
 
@@ -67,7 +68,7 @@ class Rows:
     def time(self, chat: str) -> str:
         return ago(f"({self.count} - 1 - ({chat})) * {YEAR} / {self.count}")
 
-    def agent(self, chat: str, values: list[int] | None = None) -> str:
+    def agent(self, chat: str, values: Sequence[object] = ()) -> str:
         choices = values or [f"'{name}'" for name in AGENTS]
         return case(
             *((f"({chat}) / 3 % {len(AGENTS)} = {place}", each) for place, each in enumerate(choices))

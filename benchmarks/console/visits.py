@@ -47,7 +47,7 @@ def _lists(viewer: str) -> list[str]:
 def _conversations(viewer: str) -> Iterator[str]:
     """Searches, and every choice of every filter."""
     path = reverse("admin:chatapp_conversation_changelist")
-    shown = _client(viewer).get(path).context_data["cl"]  # type: ignore[attr-defined]
+    shown = (_client(viewer).get(path).context_data or {})["cl"]
     typed = "user=user10", f"since={today() - timedelta(90)}", f"until={today() - timedelta(90)}", "p=5"
     yield from (f"{path}?{query}" for query in (*(f"q={words}" for words in SEARCHES), *typed))
     for spec in shown.filter_specs:

@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection
 from datetime import date
 
-from django.db.models import Q, QuerySet, Sum
+from django.db.models import BigIntegerField, Q, QuerySet, Sum
 
 from chatapp.figures.periods import Period
 from chatapp.figures.sums import COUNTERS, Sums
 from chatapp.models import DailyFigure
 
 By = DailyFigure.By
+SUMMED = [Sum(name, output_field=BigIntegerField()) for name in COUNTERS]
 
 
 def by_day(
@@ -29,7 +30,7 @@ def by_name(
     tenant_id: int | None, period: Period, dimension: str, only: Collection[str] | None = None
 ) -> dict[str, Sums]:
     """Those that did anything. Their times to the first token cost more, and are left to `add_waits`."""
-    groups = blocks(tenant_id, period, dimension, only).values_list("name").annotate(*map(Sum, COUNTERS))
+    groups = blocks(tenant_id, period, dimension, only).values_list("name").annotate(*SUMMED)
     return {name: Sums(*counters) for name, *counters in groups if any(counters)}
 
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import date, timedelta
 
-from django.db.models import Min, QuerySet, Sum
+from django.db.models import Min, QuerySet
 
 from chatapp.figures import periods, report
 from chatapp.figures.periods import LATEST, Period
-from chatapp.figures.sums import COUNTERS, Sums
+from chatapp.figures.sums import Sums
 from chatapp.models import DailyFigure
 from chatapp.models.figures import WEIGHTS, Standing
 
@@ -50,7 +50,7 @@ def _worked_out(days: int, names: Collection[str]) -> list[Standing]:
     sums: dict[tuple[int, str], Sums] = defaultdict(Sums)
     first: dict[str, date] = {}
     for name, own, day, *counters in blocks.values_list("name", "tenant_id").annotate(
-        Min("day"), *map(Sum, COUNTERS)
+        Min("day"), *report.SUMMED
     ):
         first[name] = min(day, first.get(name, day))
         for tenant_id in own, DailyFigure.ALL_TENANTS:
