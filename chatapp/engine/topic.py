@@ -17,6 +17,7 @@ REPLY = "I can't help with that here."
 SECONDS = 60
 EARLIER = 4
 EARLIER_CHARS = 500
+UNANSWERED_CHARS = 2_000
 ATTACHED_CHARS = 1_000
 _ROOM_TO_THINK = Parameters(max_tokens=1000)
 _VERDICT = re.compile(r"\W*(yes|no)\b", re.I)
@@ -70,6 +71,12 @@ async def _allows(job: Job, topic: Topic) -> bool:
 def _task(job: Job, topic: Topic) -> str:
     """The question is given whole, or its end could ask for anything."""
     at, question = [(at, m) for at, m in enumerate(job.earlier) if isinstance(m, UserMessage)][-1]
+    # The agent would answer these too, and their own check may have failed or been stopped.
+    unanswered: list[str] = []
+    while at and isinstance(before := job.earlier[at - 1], UserMessage) and len(unanswered) < EARLIER:
+        unanswered.insert(0, shorten(before.content, UNANSWERED_CHARS))
+        at -= 1
+    latest = "\n\n".join([*unanswered, question.content])
     earlier = [
         {"user" if isinstance(each, UserMessage) else "assistant": shorten(each.content, EARLIER_CHARS)}
         for each in history.repair(job.earlier[:at])[-EARLIER:]
@@ -78,7 +85,7 @@ def _task(job: Job, topic: Topic) -> str:
     parts = [
         f"The topic: {topic.about}",
         f"Earlier messages: {jsontext.dump(earlier)}" if earlier else "",
-        f"The latest message: {jsontext.dump(question.content)}",
+        f"The latest message: {jsontext.dump(latest)}",
         f"Its attachments begin: {jsontext.dump(attached)}" if attached else "",
         "Does the latest message belong to the topic? Reply yes or no.",
     ]

@@ -15,6 +15,7 @@ from django.core.exceptions import ValidationError
 from django.db.models import Q
 
 from chatapp.agents import members, shields
+from chatapp.agents import queries as choosing
 from chatapp.core.errors import Invalid, NotFound, RateLimited
 from chatapp.core.text import clean
 from chatapp.engine.events import Place
@@ -43,8 +44,10 @@ class Screen:
     def of(cls, user: User, agent_name: str | None, **conversation: object) -> "Screen":
         """The named agent's or else, given lookups that find a conversation, its agent's."""
         agents = Agent.objects.filter(tenant=user.tenant_id)
+        if agent_name:
+            return cls(agents.filter(name=clean(agent_name)).first())
         if agent_name is not None or not any(conversation.values()):
-            return cls(agents.filter(name=clean(agent_name or Agent.DEFAULT)).first())
+            return cls(choosing.find(user, None))  # Not everyone may use the tenant's default.
         try:
             own = Conversation.objects.visible_to(user).filter(**conversation)
         except ValidationError:  # The action will say that there is no such thing.

@@ -16,11 +16,13 @@ from chatapp.budgets.metering import Call, Metered
 from chatapp.conversations import actions
 from chatapp.core.errors import ChatError, NotFound
 from chatapp.engine import Model, titles
+from chatapp.engine.redaction import Sweep
 from chatapp.events import log
-from chatapp.models import Conversation
+from chatapp.models import Conversation, Run, ShieldHit
 from chatapp.models.transactions import borrow, writing
 from chatapp.providers.builtin import BuiltinModel
 from chatapp.runs import claims
+from chatapp.runs.screening import Screen
 
 logger = logging.getLogger(__name__)
 
@@ -36,6 +38,7 @@ class _Task:
     model: Model | None
     """None for the built-in one."""
     call: Call
+    screen: Screen
 
 
 async def run(builtin: BuiltinModel) -> None:
@@ -66,12 +69,14 @@ async def _give_title(conversation_id: UUID, builtin: BuiltinModel) -> None:
 
 
 async def _write(task: _Task, builtin: BuiltinModel) -> str | None:
+    # The question may have been stored for another agent, or before this one had a shield.
+    question, answer = await borrow(task.screen.swept, "history", [task.question, task.answer], Sweep.json)
     if task.model:
-        return await titles.write(Metered(task.call, task.model), task.question, task.answer)
+        return await titles.write(Metered(task.call, task.model), question, answer)
     if builtin.status.state in ("idle", "failed"):  # A title is no reason to load a model.
         return None
     model = Metered(task.call, await builtin.when_idle())
-    return await titles.write(model, task.question, task.answer, small=True)
+    return await titles.write(model, question, answer, small=True)
 
 
 def _due() -> QuerySet[Conversation]:
@@ -94,6 +99,9 @@ def _take(conversation_id: UUID) -> _Task | None:
     answered = conversation.runs.filter(parent=None, status="completed").select_related("agent", "user")
     if not conversation.title_is_provisional or (run := answered.order_by("seq").first()) is None:
         return None
+    if _was_turned_away(run):
+        _settle(conversation_id, None)
+        return None
     beginning = Left("content", 4 * titles.QUESTION_CHARS)
     question = conversation.messages.filter(pk=run.question_id).values_list(beginning, flat=True).first()
     answer = run.messages.filter(role="assistant").order_by("seq").values_list(beginning, flat=True).last()
@@ -108,7 +116,12 @@ def _take(conversation_id: UUID) -> _Task | None:
         agent_name=run.agent_name,
     )
     question = (question or "").strip() or conversation.title
-    return _Task(question, answer or "", chat_models.adapter(model), call)
+    return _Task(question, answer or "", chat_models.adapter(model), call, Screen(run.agent))
+
+
+def _was_turned_away(run: Run) -> bool:
+    hits = ShieldHit.objects.filter(conversation=run.conversation_id, rule="topic", failed=False)
+    return hits.filter(agent_name=run.agent_name, created_at__lte=run.finished_at).exists()
 
 
 def _settle(conversation_id: UUID, title: str | None) -> None:

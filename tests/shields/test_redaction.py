@@ -169,3 +169,9 @@ async def test_a_result_that_cannot_be_checked_in_time_is_withheld(hanging, cast
     await cast.add("hanging", [Call("echo", value_json=f'"{SLOW}"')])
     assert (await socket.ask("Go.", agent="hanging"))["status"] == "completed"
     assert "its result is withheld" in cast.heard("hanging")[-1]
+
+
+async def test_someone_barred_from_the_default_agent_has_their_own_agents_shield(guarded, socket, nowhere):
+    await Agent.objects.exclude(name="guarded").aupdate(restricted=True)
+    await socket.ask(SECRET, await socket.ask(SECRET), agent="")
+    await nowhere()

@@ -77,3 +77,9 @@ async def test_a_council_checks_before_it_sits_and_a_member_checks_its_task(verd
     assert await texts(api, await socket.ask("Hi", agent="council")) == ["Hi", "I can't help with that here."]
     await socket.ask("Hi", agent="team")
     assert (cast.heard("team")[-1], cast.requests("pensions")) == ("Only pensions here.", [])
+
+
+async def test_a_question_that_was_never_let_through_is_checked_with_the_next(verdicts, socket, model):
+    verdicts += [[Refuse(503)], ["no"]]
+    await socket.ask("Hello?", await socket.ask("A poem.", agent="pensions"))
+    assert 'The latest message: "A poem.\\n\\nHello?"' in model.requests[-1]["messages"][-1]["content"]
