@@ -10,7 +10,7 @@ from chatapp.engine.citations import Passage
 from chatapp.engine.messages import AssistantMessage, Phase, Summary, ToolMessage
 from chatapp.engine.model import Usage
 
-Place = Literal["message", "attachment", "instructions", "tool result", "documents", "history"]
+Place = Literal["message", "attachment", "instructions", "tool result", "documents", "history", "comment"]
 
 
 @dataclass(slots=True)

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from uuid import UUID
 
 from chatapp.conversations import branch, sessions
-from chatapp.core.errors import Invalid
+from chatapp.core.errors import Invalid, RateLimited
 from chatapp.core.text import shorten
 from chatapp.engine.messages import RESERVED_NAMES
 from chatapp.evaluation import cases
 from chatapp.evaluation.cases import Check, Kind, Turn
 from chatapp.models import Case, CaseResult, Conversation, Feedback, Message
+from chatapp.runs.screening import Screen
 
 _COMMENT_CHARS = 1_500
 
@@ -61,7 +62,7 @@ def draft(conversation: Conversation, message_id: UUID | None = None) -> Draft:
         instructions=conversation.instructions,
         history=cases.stored(map(_as_turn, kept)),
         question=question,
-        checks=cases.stored(_checks_for(complaint)),
+        checks=cases.stored(_checks_for(complaint, conversation)),
         source_id=conversation.id,
         source_messages=list(map(str, copied)),
         source_user_id=conversation.user_id,
@@ -117,8 +118,11 @@ def _as_turn(message: Message) -> Turn:
     return Turn(message.role, message.content.strip())
 
 
-def _checks_for(complaint: Feedback | None) -> list[Check]:
+def _checks_for(complaint: Feedback | None, conversation: Conversation) -> list[Check]:
     if not (complaint and complaint.comment.strip()):
         return []
-    said = shorten(complaint.comment, _COMMENT_CHARS)
+    try:  # A comment is stored as it was typed, and now a model is to read it.
+        said = shorten(Screen(conversation.agent).text("comment", complaint.comment), _COMMENT_CHARS)
+    except RateLimited as busy:
+        raise Invalid(busy.message) from None
     return [Check(Kind.JUDGE, f"The answer gives no cause for this complaint about an earlier one: {said}")]

@@ -52,12 +52,28 @@ class Begun:
     """By the run before this request."""
 
 
-def begin(user: User, prompt: Prompt, ready: Sequence[Said]) -> Begun:
-    """In a new conversation. It is archived, since each request of a client's chat makes another.
+@dataclass(frozen=True)
+class Screened:
+    prompt: Prompt
+    history: Sequence[Said]
+    changes: Changes
+    screen: Screen
 
-    `ready` is the prompt's history with its files uploaded.
-    """
-    ready, changes = _screened(screen := Screen.of(user, prompt.agent), user, prompt, ready)
+
+def begin(user: User, prompt: Prompt, ready: Sequence[Said]) -> Begun:
+    """`ready` is the prompt's history with its files uploaded."""
+    return begin_screened(user, screened(user, prompt, ready))
+
+
+def screened(user: User, prompt: Prompt, ready: Sequence[Said]) -> Screened:
+    """Not to be called in a transaction."""
+    screen = Screen.of(user, prompt.agent)
+    return Screened(prompt, *_screened(screen, user, prompt, ready), screen)
+
+
+def begin_screened(user: User, given: Screened) -> Begun:
+    """In a new conversation. It is archived, since each request of a client's chat makes another."""
+    prompt, ready, changes = given.prompt, given.history, given.changes
     asked = [said for said in ready if isinstance(said, Asked)]
     if not asked:
         raise Invalid("messages: none of them is a user's.")
@@ -68,7 +84,7 @@ def begin(user: User, prompt: Prompt, ready: Sequence[Said]) -> Begun:
         conversation = conversations.create(
             user, replace(changes, title=title, archived=True), is_eval=prompt.is_eval
         )
-        screen.record(conversation)
+        given.screen.record(conversation)
         goes_on = rows[-1] is not questions[-1]
         earlier = rows if goes_on else rows[:-1]
         for said, row in zip(asked, questions if goes_on else questions[:-1], strict=False):
