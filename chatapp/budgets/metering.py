@@ -12,13 +12,14 @@ from uuid import UUID, uuid4
 
 from django.utils import timezone
 
-from chatapp.budgets import bookkeeper, caps
+from chatapp.budgets import bookkeeper, caps, refusals, standing
 from chatapp.budgets.payers import Payer
 from chatapp.core.errors import OverBudget
 from chatapp.engine import Toolless, tokens
 from chatapp.engine.model import End, Model, ModelError, Output, Purpose, Request, Text, Thinking, Usage
 from chatapp.models import ChatModel
 from chatapp.models.ledger import Reservation
+from chatapp.models.transactions import borrow
 
 __all__ = ["Call", "Metered", "Payer", "stream"]
 
@@ -78,6 +79,8 @@ class _Meter:
         self._bytes = 0
         self._usage: Usage | None = None
         self._waits = False
+        self._has_answered = False
+        self._got_the_rest = False
 
     async def outputs(self) -> AsyncGenerator[Output, None]:
         keeper, row = bookkeeper.current(), self._row
@@ -90,9 +93,11 @@ class _Meter:
                     async with aclosing(self._model.stream(request)) as outputs:
                         async for output in outputs:
                             self._count(output)
+                            if isinstance(output, End) and output.finish_reason == "length":
+                                await self._check_answered(request)
                             yield output
                 except ModelError as error:
-                    if row.first_token_ms is not None or not caps.was_too_high(self._request, request, error):
+                    if self._was_served or not caps.was_too_high(self._request, request, error):
                         raise
                     caps.takes_only_the_usual.add(self._call.row.pk)
                     sent = caps.applied(request, caps.USUAL)
@@ -101,7 +106,7 @@ class _Meter:
             raise
         except Exception as error:
             row.error_code = error.code if isinstance(error, ModelError) else "internal"
-            if row.first_token_ms is None:  # Vendors do not charge for what they refuse.
+            if not self._was_served:  # Vendors do not charge for what they refuse.
                 self._usage = Usage()
             raise
         finally:
@@ -126,7 +131,24 @@ class _Meter:
         if request.timeout is not None and self._waits:
             request = replace(request, timeout=max(request.timeout - (time.monotonic() - self._began), 0.001))
         row.waiting, row.started_at, self._began = False, timezone.now(), time.monotonic()
+        self._got_the_rest = verdict is not None and verdict < wish.usual
         return request if verdict in (None, wish.unbounded) else caps.applied(request, verdict or 0)
+
+    @property
+    def _was_served(self) -> bool:
+        return self._row.first_token_ms is not None or self._usage is not None
+
+    async def _check_answered(self, sent: Request) -> None:
+        """A model may think until it reaches the cap. If that was a budget's, the user must learn why."""
+        if self._has_answered or sent.parameters == self._request.parameters:
+            return
+        if self._got_the_rest and (budgets := await borrow(standing.of, self._call.payer)):
+            refusal = refusals.refusal([min(budgets, key=lambda each: each.room(self._call.row, 0))])
+            raise ModelError(refusal.message, refusal.code, retry_after=refusal.retry_after)
+        raise ModelError(
+            "The model reached the cap that a budget sets on its output before it began to answer. "
+            "Staff can raise it by giving the agent a max_tokens of its own."
+        )
 
     def _wait(self) -> None:
         if not self._waits:
@@ -138,6 +160,7 @@ class _Meter:
             self._usage = output.usage
             return
         text = output.text if isinstance(output, Text | Thinking) else output.arguments
+        self._has_answered |= not isinstance(output, Thinking)
         self._bytes += len(text) if text.isascii() else len(text.encode(errors="replace"))
         if self._row.first_token_ms is None:
             self._row.first_token_ms = self._milliseconds()

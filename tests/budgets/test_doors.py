@@ -3,10 +3,10 @@ import pytest
 from chatapp.accounts import preferences
 from chatapp.client import errors
 from chatapp.models.transactions import borrow
-from tests.budgets.books import budget, spend
+from tests.budgets.books import budget, ledger, spend
 from tests.support import sockets
 from tests.support.api import Api, over_asgi
-from tests.support.model_server import Call
+from tests.support.model_server import Call, Finish, Think
 
 
 async def test_the_socket_says_when_to_come_back(api, socket):
@@ -72,3 +72,17 @@ def test_the_page_warns_from_80_percent_on_in_the_users_time_zone(client, owner,
         True,
         True,
     )
+
+
+@pytest.mark.parametrize("thinking", [[], [Think("Hm.")]], ids=["hidden", "shown"])
+@pytest.mark.parametrize(
+    ("tokens", "own", "code"), [(200, None, "over_budget"), (50_000, None, "model_error"), (200, 20, None)]
+)
+async def test_a_budgets_cap_that_leaves_no_answer_fails_the_run(
+    api, socket, cast, thinking, tokens, own, code
+):
+    await borrow(budget, api.user, tokens=tokens)
+    await cast.add("a", [*thinking, Finish("length")], tools=[], max_tokens=own)
+    error = (await socket.ask("Hi.", agent="a"))["error"]
+    assert (error and error["code"]) == code
+    assert await ledger("input_tokens", "output_tokens") == [(10, 5)]
