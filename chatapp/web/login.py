@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.forms import LoginForm
 from allauth.account.views import LoginView
 from django import forms
@@ -23,6 +24,14 @@ TENANT_COOKIE = "tenant"
 
 def failures_of(name: str) -> attempts.Count:
     return FAILURES_BY_NAME.of(User.normalize_username(name).casefold())
+
+
+class Adapter(DefaultAccountAdapter):  # type: ignore[misc]
+    def is_safe_url(self, url: str) -> bool:
+        try:
+            return bool(super().is_safe_url(url))
+        except ValueError:  # allauth takes it on trust that `next` can be parsed.
+            return False
 
 
 class SignInForm(LoginForm):  # type: ignore[misc]

@@ -1,5 +1,6 @@
-"""Static files, the host check and the Content-Security-Policy."""
+"""Static files, the checks of host and encoding, and the Content-Security-Policy."""
 
+import codecs
 import logging
 from collections.abc import Callable
 from typing import Any
@@ -22,6 +23,8 @@ _POLICY = (
 PAGE_POLICY = _POLICY.format(script="", style="")
 # The console's theme evaluates strings and sets styles inline.
 CONSOLE_POLICY = _POLICY.format(script=" 'unsafe-eval'", style=" 'unsafe-inline'")
+_ENCODINGS = {"utf-8", "ascii", "iso8859-1", "cp1252"}
+"""What HTTP clients declare by default."""
 
 View = Callable[[HttpRequest], HttpResponse]
 
@@ -36,6 +39,18 @@ def known_host(get_response: View) -> View:
             host = shorten(request.META.get("HTTP_HOST", ""), 100)
             cause = f"The host {host!r} is not served here. To serve it, set CHATAPP_PUBLIC_URL."
             logger.warning("%s", cause)
+            return HttpResponse(cause, content_type="text/plain; charset=utf-8", status=400)
+        return get_response(request)
+
+    return middleware
+
+
+def known_encoding(get_response: View) -> View:
+    """Django decodes by any codec that a request names. Some spell a lone surrogate, which nothing takes."""
+
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.encoding and codecs.lookup(request.encoding).name not in _ENCODINGS:
+            cause = "This charset is not read here. Send UTF-8."
             return HttpResponse(cause, content_type="text/plain; charset=utf-8", status=400)
         return get_response(request)
 
