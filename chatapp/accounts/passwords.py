@@ -3,9 +3,9 @@
 from django.contrib.auth.hashers import check_password, make_password
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
-from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
+from chatapp import audit
 from chatapp.accounts import attempts
 from chatapp.accounts.users import PASSWORD_CHARS
 from chatapp.core.errors import Forbidden, Invalid, TooLarge
@@ -15,15 +15,15 @@ from chatapp.models.transactions import disconnected, writing
 CONFIRMATIONS = attempts.Limit("passwords confirmed by user", 10, 60)
 
 
-def count_attempt(request: HttpRequest, user: User) -> None:
+def count_attempt(user: User) -> None:
     """Else a stolen session or token could be used to guess the password."""
     attempts.take(CONFIRMATIONS.of(user.pk))
 
 
-def confirm(request: HttpRequest, user: User, password: str) -> None:
+def confirm(user: User, password: str) -> None:
     if not user.has_usable_password():
         raise Forbidden(_("This needs your password, and you have none yet. Choose one first."))
-    count_attempt(request, user)
+    count_attempt(user)
     with disconnected():
         # Not `user.check_password`, which may write a newer hash.
         matches = check_password(password, user.password)
@@ -31,9 +31,9 @@ def confirm(request: HttpRequest, user: User, password: str) -> None:
         raise Forbidden(_("The password is not correct."))
 
 
-def change(request: HttpRequest, user: User, current: str, new: str) -> None:
+def change(user: User, current: str, new: str) -> None:
     """Every session keeps the old hash, and so ends."""
-    confirm(request, user, current)
+    confirm(user, current)
     if len(new) > PASSWORD_CHARS:
         raise TooLarge(f"new_password: holds up to {PASSWORD_CHARS:,} characters.")
     try:
@@ -44,3 +44,4 @@ def change(request: HttpRequest, user: User, current: str, new: str) -> None:
         hashed = make_password(new)
     with writing():
         User.objects.filter(pk=user.pk).update(password=hashed)
+        audit.record(user, "password.changed", user)

@@ -140,7 +140,7 @@ def get_budgets(request: Call) -> HttpResponse:
 @route("POST /account/password", "account")
 def change_password(request: Call, body: PasswordChange) -> HttpResponse:
     """Change the password"""
-    passwords.change(request, request.auth, body.password, body.new_password)
+    passwords.change(request.auth, body.password, body.new_password)
     return HttpResponse(status=204)
 
 
@@ -151,7 +151,7 @@ def delete_account(request: Call, body: Confirmation = _UNCONFIRMED) -> HttpResp
     With all that it holds. It takes the password, except for an end user, who has none.
     """
     if not request.auth.external_id:
-        passwords.confirm(request, request.auth, body.password)
+        passwords.confirm(request.auth, body.password)
     leaving.delete_users([request.auth.pk], by=request.auth)
     return HttpResponse(status=204)
 

@@ -85,7 +85,7 @@ def _storable(value: object) -> object:
         case float() if isfinite(value):
             return value
         case Model():
-            return subjects.name(value)
+            return subjects.mention(value)
         case Mapping():
             return {clean(str(key)): _storable(each) for key, each in value.items()}
         case list() | tuple() | set():

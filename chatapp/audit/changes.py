@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.db import models
 from django.db.models import Model
 
-from chatapp.audit import subjects, wording
+from chatapp.audit import subjects
 from chatapp.models import Agent, Group, IdentityProvider, Provider, User
 
 _NAMES = {"name", "username", "slug", "host", "origin"}
@@ -87,7 +87,7 @@ def _values(row: Model) -> Iterator[tuple[str, object]]:
             label = _WORDING.get(field.name) or str(field.verbose_name).removeprefix("encrypted ")
             yield label.replace(" ", "_"), _value(row, field)
     for name in _relations(row):
-        yield _WORDING.get(name, name), {_related(each) for each in getattr(row, name).all()}
+        yield _WORDING.get(name, name), {subjects.mention(each) for each in getattr(row, name).all()}
     if isinstance(row, Provider):
         yield "models", set(row.chat_models.values_list("name", flat=True))
     if isinstance(row, Agent):
@@ -101,7 +101,7 @@ def _value(row: Model, field: "models.Field[Any, Any]") -> object:
     if isinstance(row, User) and field.name == "password":
         return _Untold(row.has_usable_password() and value)
     if field.is_relation:
-        return value and _related(value)
+        return value and subjects.mention(value)
     if field.choices or isinstance(field, _PLAIN) or (field.name in _NAMES and subjects.is_named(row)):
         return value
     if isinstance(row, IdentityProvider) and field.name in {*_CLAIMS, "client_id", "scopes"}:
@@ -119,7 +119,3 @@ def _relations(row: Model) -> list[str]:
     if isinstance(row, Group):
         names += [str(link.get_accessor_name()) for link in row._meta.related_objects if link.many_to_many]
     return [name for name in names if hasattr(row, name)]
-
-
-def _related(row: Model) -> str:
-    return wording.A_SUPERUSER if isinstance(row, User) and row.is_superuser else subjects.name(row)

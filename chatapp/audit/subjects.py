@@ -4,7 +4,8 @@ from typing import cast
 
 from django.db.models import ForeignKey, Model
 
-from chatapp.models import Collection, Conversation, Document, Tenant, User
+from chatapp.audit import wording
+from chatapp.models import ApiToken, Budget, Collection, Conversation, Document, Tenant, User
 
 # Any other row is known by its ID alone: its own name may be a title, a question or a private file's.
 _NAMED = {
@@ -44,12 +45,19 @@ def name(row: Model) -> str:
     return f"{noun[:1].upper()}{noun[1:]} {str(row.pk)[:8]}"
 
 
+def mention(row: Model) -> str:
+    """Its name in an entry about something else, which a tenant's staff may read."""
+    return wording.A_SUPERUSER if isinstance(row, User) and row.is_superuser else name(row)
+
+
 def home(row: Model) -> int | None:
     """None for what belongs to the installation: shared rows, superusers and whatever is theirs."""
     match row:
         case Tenant():
             return row.pk
         case User(is_superuser=True) | Conversation(user=User(is_superuser=True)):
+            return None
+        case Budget(user=User(is_superuser=True)) | Budget(token=ApiToken(user=User(is_superuser=True))):
             return None
     if hasattr(row, "tenant_id"):
         return cast(int | None, row.tenant_id)

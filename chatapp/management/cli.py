@@ -54,7 +54,7 @@ def _usage() -> str:
     own = {
         name: load_command_class(app, name).help for name, app in get_commands().items() if app == "chatapp"
     }
-    listed = own | {"ask": SUMMARY, "changepassword": "Set a user's password."}
+    listed = own | {"ask": SUMMARY}
     width = max(map(len, listed))
     rows = "".join(f"  {name:{width}}  {listed[name]}\n" for name in sorted(listed))
     return (

@@ -10,6 +10,7 @@ from django.core.cache import cache
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from chatapp import audit
 from chatapp.core.errors import NotFound, RateLimited, Unauthorized
 from chatapp.models import Collection, Conversation, Share, Source, User
 from chatapp.models.transactions import writing
@@ -37,6 +38,8 @@ def open_for(user: User | None, key: str) -> Opened:
     text = Share.objects.filter(pk=share.pk).values_list("record", flat=True).first()
     if text is None:
         raise _gone()
+    if user and _oversees(user, share):
+        audit.record(user, "conversation.read", share.conversation, through="a shared link")
     stored = Record.model_validate(json.loads(text))
     passages = _passages(user, share, stored)
     readable = {passage.id for passage in passages}
@@ -84,6 +87,12 @@ def _find(user: User | None, key: str) -> Share:
 def _is_colleague(user: User | None, share: Share) -> bool:
     """Anyone at all can be a guest."""
     return user is not None and not user.is_guest and user.tenant_id == share.conversation.tenant_id
+
+
+def _oversees(user: User, share: Share) -> bool:
+    """The console lists the link for them, so it would be a way to read unrecorded."""
+    others = Conversation.objects.overseen_by(user).exclude(user=user)
+    return others.filter(pk=share.conversation_id).exists()
 
 
 def _gone() -> NotFound:

@@ -13,10 +13,12 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods
 
+from chatapp import audit
 from chatapp.accounts import passwords, users
 from chatapp.accounts.oidc import providers
 from chatapp.core.errors import Forbidden, Invalid, NotFound
 from chatapp.models import User
+from chatapp.models.transactions import writing
 from chatapp.web import oidc
 from chatapp.web.access import Visit, problem, signed_in
 
@@ -36,8 +38,10 @@ class FirstPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
     def save(self, commit: bool = True) -> User:
         self.user.username = self.cleaned_data["username"]
         user: User = super().save(commit=False)
-        # The rest would undo a change of rights that was made while the password was being hashed.
-        user.save(update_fields=["username", "password"])
+        with writing():
+            # The rest would undo a change of rights that was made while the password was being hashed.
+            user.save(update_fields=["username", "password"])
+            audit.record(user, "password.chosen", user)
         return user
 
 
@@ -52,7 +56,9 @@ class ChangeForm(ChangePasswordForm):  # type: ignore[misc]
 
     def save(self) -> None:
         self.user.set_password(self.cleaned_data["password1"])
-        self.user.save(update_fields=["password"])
+        with writing():
+            self.user.save(update_fields=["password"])
+            audit.record(self.user, "password.changed", self.user)
 
 
 @require_GET
@@ -80,7 +86,7 @@ def password(request: Visit) -> HttpResponse:
             return redirect("new")
         return render(request, "account/first_password.html", {"form": first})
     if data is not None:
-        passwords.count_attempt(request, user)
+        passwords.count_attempt(user)
     form = ChangeForm(user, data)
     if form.is_valid():
         form.save()
@@ -93,7 +99,7 @@ def password(request: Visit) -> HttpResponse:
 def confirm(request: Visit) -> None:
     """That the account's owner is at the keyboard: by their password, or by a sign-in of a moment ago."""
     if request.user.has_usable_password() or not request.user.identities.exists():
-        passwords.confirm(request, request.user, request.POST.get("password", ""))
+        passwords.confirm(request.user, request.POST.get("password", ""))
     elif not oidc.has_just_signed_in(request):
         raise Forbidden(_("Sign out and in again, and then do this within ten minutes."))
 

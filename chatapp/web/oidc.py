@@ -61,7 +61,7 @@ def connect(request: Visit, key: str) -> HttpResponse:
         raise Forbidden(identities.NOT_FOR_THIS_ACCOUNT)
     if request.method == "POST":
         try:
-            passwords.confirm(request, user, request.POST.get("password", ""))
+            passwords.confirm(user, request.POST.get("password", ""))
         except (Forbidden, RateLimited) as error:
             refusal = error
         else:

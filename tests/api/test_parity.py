@@ -20,7 +20,7 @@ NOT_FOR_TOKENS = {
     "accounts.users.welcome": "The link that signs the first user in. A token is not signed in.",
     "accounts.users.check_name": "That user chooses a name before they can have a token.",
     "accounts.oidc.providers.open_to": "It lists ways to sign in, which a token does not need.",
-    "audit.record": "It notes that staff opened a file from the console, which takes no token.",
+    "audit.record": "It notes what staff open from the console, and what the password form has saved.",
     "conversations.listing.shelf_of": "It reads only fields that a listed conversation has.",
 }
 ANOTHER_WAY = {

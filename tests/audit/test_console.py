@@ -6,13 +6,17 @@ import pytest
 from django.contrib.admin.models import LogEntry
 
 from chatapp import audit
-from chatapp.accounts import users
+from chatapp.accounts import tokens, users
+from chatapp.accounts.oidc import identities
 from chatapp.agents import defaults
 from chatapp.audit import entries
-from chatapp.models import Agent, AuditEntry, Group, Provider
+from chatapp.models import Agent, AuditEntry, Budget, Group, IdentityProvider, Provider
+from chatapp.porting import shares
+from chatapp.porting.shares_cut import Included
 from tests.admin.conftest import signed_in
 from tests.admin.pages import AGENT, PROVIDER, act, ask, errors, listed, url
 from tests.support.audit import told
+from tests.support.trees import plant
 
 
 def test_a_change_of_rights_has_its_old_and_new_values(staff, owner):
@@ -124,3 +128,25 @@ def test_the_export_has_every_entry_once_and_no_formula(staff, owner, monkeypatc
     table = list(csv.DictReader(io.StringIO(response.getvalue().decode("utf-8-sig"))))
     assert [row["Who"] for row in table] == [f"'={n}+1" for n in range(5)]
     assert "Count: 5" in told("audit_record.exported")[0]
+
+
+def test_no_entry_of_a_tenant_names_a_superuser(root, owner):
+    act(root, "reassign", ask(owner, "Hello"), post="yes", owner="chief")
+    token, _ = tokens.issue(root.user, name="chief's")
+    budget = {"tenant": owner.tenant_id, "per": "day", "tokens": 5, "user": root.user.pk, "token": token.pk}
+    for scope in "user", "token":
+        assert not errors(root.post(url(Budget, "add"), budget | {"scope": scope}))
+    Group.objects.create(tenant=owner.tenant, name="sales")
+    provider = IdentityProvider.objects.create(name="Everyone's", groups_claim="groups")
+    identities.connect(provider, {"sub": "1", "groups": "sales"}, root.user)
+    assert len(told("conversation.owner_changed", "budget.added", "user.regrouped")) == 4
+    assert "chief" not in str(list(AuditEntry.objects.exclude(tenant=None).values("subject_name", "details")))
+
+
+def test_staff_do_not_read_unrecorded_by_a_shared_link(staff, owner, teammate):
+    link = shares.create(owner, plant(owner, "Question Answer")[0], "tenant", Included()).path
+    for reader in signed_in(owner), signed_in(teammate), staff:
+        assert "Answer" in reader.get(link).text
+    assert [(entry[0], entry[-1]) for entry in told("conversation.read")] == [
+        ("manager", "Through: a shared link")
+    ]

@@ -3,9 +3,10 @@ from django.core.management import call_command
 from django.db import IntegrityError, connection, transaction
 
 from chatapp import audit
-from chatapp.accounts import sign_in_record
+from chatapp.accounts import sign_in_record, users
 from chatapp.models import Agent, AuditEntry
 from chatapp.models.transactions import borrow
+from tests.admin.conftest import signed_in
 from tests.admin.pages import ask
 from tests.support.api import Api
 from tests.support.audit import tables_holding, told
@@ -116,3 +117,22 @@ async def test_approvals_are_recorded_without_arguments_or_reasons(api, socket, 
     assert entries[0][0] == "owner"
     assert "Tool: echo" in entries[0]
     assert "private" not in str(entries)
+
+
+def test_every_way_to_a_new_password_or_superuser_is_recorded(owner, monkeypatch):
+    new = "a brand new phrase"
+    first = {"username": "newcomer", "new_password1": new, "new_password2": new}
+    signed_in(users.add("newcomer", owner.tenant)).post("/accounts/password/", first)
+    signed_in(owner).post(
+        "/accounts/password/", {"oldpassword": PASSWORD, "password1": new, "password2": new}
+    )
+    Api(owner).call("POST", "account/password", {"password": new, "new_password": PASSWORD})
+    monkeypatch.setattr("getpass.getpass", lambda prompt: new)
+    call_command("changepassword", "owner")
+    call_command("createsuperuser", username="chief", email="chief@example.org", interactive=False)
+    assert [entry[:3] for entry in told("password.", "user.added")] == [
+        ("newcomer", "password.chosen", "newcomer"),
+        *[("owner", "password.changed", "owner")] * 2,
+        ("Command line", "password.changed", "owner"),
+        ("Command line", "user.added", "chief"),
+    ]

@@ -108,6 +108,4 @@ def _set_groups(identity: Identity, claimed: set[Group]) -> None:
         user.member_of.add(*joined)
         user.member_of.remove(*left)
         names = {"joined": sorted(map(str, joined)), "left": sorted(map(str, left))}
-        audit.record(
-            user, "user.regrouped", user, tenant_id=user.tenant_id, provider=identity.provider.name, **names
-        )
+        audit.record(user, "user.regrouped", user, tenant_id=None, provider=identity.provider.name, **names)
