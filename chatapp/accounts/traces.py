@@ -7,15 +7,15 @@ from django.contrib.admin.models import LogEntry
 from django.contrib.auth import SESSION_KEY
 from django.contrib.sessions.backends.db import SessionStore
 from django.contrib.sessions.models import Session
-from django.db.models import Model
+from django.db.models import Model, Q, TextField
+from django.db.models.functions import Cast
 
-from chatapp.models import ApiToken, Collection, Conversation, Document, Share, User
+from chatapp.models import ApiToken, Budget, Collection, Conversation, Document, Share, User
 from chatapp.models.transactions import writing
 
 _AT_ONCE = 500
 _OWNERS: dict[type[Model], str] = {
     User: "pk",
-    ApiToken: "user",
     Conversation: "user",
     Share: "conversation__user",
     Collection: "owner",
@@ -26,6 +26,8 @@ _OWNERS: dict[type[Model], str] = {
 def remove(user_ids: Sequence[int]) -> None:
     """While their rows still say what is theirs."""
     _remove_from_console_log(user_ids)
+    _keep_history_of_others(ApiToken, Q(user__in=user_ids))
+    _keep_history_of_others(Budget, Q(user__in=user_ids) | Q(token__user__in=user_ids))
     # Guests are erased by the hundred, and their sessions hold nothing and end by themselves.
     if User.objects.filter(pk__in=user_ids, is_guest=False).exclude(last_login=None).exists():
         _remove_sessions(user_ids)
@@ -39,6 +41,15 @@ def _remove_from_console_log(user_ids: Sequence[int]) -> None:
             while some := [str(key) for key in islice(keys, _AT_ONCE)]:
                 with writing():
                     logged.filter(object_id__in=some).delete()
+
+
+def _keep_history_of_others(model: type[Model], theirs: Q) -> None:
+    """The log has these by name. Nothing says whose a deleted one was, so the history of all those goes."""
+    others = model._base_manager.exclude(theirs).values_list(Cast("pk", TextField()))
+    logged = LogEntry.objects.filter(content_type__model=model._meta.model_name)
+    if (stale := logged.exclude(object_id__in=others)).exists():
+        with writing():
+            stale.delete()
 
 
 def _remove_sessions(user_ids: Sequence[int]) -> None:

@@ -1,15 +1,16 @@
 import io
 
+from django.contrib.admin.models import LogEntry
 from django.contrib.sessions.models import Session
 from django.db import connection
 
 from chatapp import service
-from chatapp.accounts import users
+from chatapp.accounts import tokens, users
 from chatapp.conversations import feedback, folders
 from chatapp.conversations.search import index, indexing
 from chatapp.evaluation import capture
 from chatapp.knowledge import collections, files, fulltext, vectors
-from chatapp.models import CaseSet, Conversation, Import, Message, ModelCall, User, Vector
+from chatapp.models import Budget, CaseSet, Conversation, Import, Message, ModelCall, User, Vector
 from chatapp.models.transactions import borrow
 from chatapp.retention import remnants
 from tests.admin.conftest import signed_in
@@ -86,3 +87,14 @@ async def test_nothing_of_an_erased_user_is_left_in_any_table_or_file(
         await borrow(step)
     await service.stop()  # A reader would put off the emptying of SQLite's log.
     await borrow(within_the_hour)
+
+
+def test_the_consoles_history_of_their_budgets_and_earlier_tokens_goes_too(staff, owner):
+    user = users.add(NAME, owner.tenant)
+    kept, deleted = (tokens.issue(user, name=WORD)[0] for _ in range(2))
+    for scope, holder in ("user", user), ("token", kept), ("user", owner), ("tenant", owner.tenant):
+        staff.post(url(Budget, "add"), {"scope": scope, scope: holder.pk, "per": "day", "tokens": 5})
+    for row in deleted, user:
+        staff.post(url(row, "delete"), {"post": "yes"})
+    assert tables_holding(NAME) == tables_holding(WORD) == {"chatapp_auditentry"}
+    assert LogEntry.objects.count() == Budget.objects.count() == 2
