@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from django import forms
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.contrib.auth import password_validation, update_session_auth_hash
 from django.contrib.auth.forms import UsernameField
 from django.core.exceptions import PermissionDenied
@@ -191,6 +191,12 @@ class UserAdmin(ResetLinks, ConsoleAdmin[User]):
             obj.member_of.set(form.cleaned_data["member_of"])
         if obj == request.user and "password1" in form.changed_data:
             update_session_auth_hash(request, obj)
+        if change and obj.is_superuser and "role" in form.changed_data:
+            messages.warning(
+                request,
+                f"Until now, the tenant's administrators could set the password, e-mail address and tokens "
+                f"of {obj}. Check the address, set a new password and revoke tokens that they do not know.",
+            )
 
     def also_deleted(self, rows: QuerySet[User]) -> dict[str, int]:
         return leaving.contents(rows)

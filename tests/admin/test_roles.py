@@ -123,7 +123,8 @@ def test_a_bad_limit_is_named_and_the_rest_is_kept(staff, field):
 
 def test_an_administrator_places_a_hold_and_only_a_superuser_lifts_it(staff, root):
     page = url(staff.user.tenant, "change")
-    for client, form, held in [(staff, {"legal_hold": "on"}, True), (staff, {}, True), (root, {}, False)]:
+    lift = {"_erase": "yes"}
+    for client, form, held in [(staff, {"legal_hold": "on"}, True), (staff, lift, True), (root, lift, False)]:
         assert not errors(client.post(page, form))
         assert Tenant.objects.get().legal_hold == held
 
@@ -133,3 +134,8 @@ def test_counts_of_users_leave_out_superusers(staff, root):
     group.members.set(User.objects.all())
     for client, count in [(staff, 2), (root, 3)]:
         assert listed(client, Tenant)[0].user_count == listed(client, type(group))[0].member_count == count
+
+
+def test_whoever_makes_a_superuser_is_told_what_administrators_could_have_set(root, owner):
+    for expected in True, False:  # The second changes nothing.
+        assert ("Check the address" in root.get(give(root, owner, "superuser").url).text) == expected

@@ -64,3 +64,8 @@ def test_lifting_the_hold_says_first_what_will_go(held, owner, root):
     tidying.purge()
     assert not Conversation.with_deleted.exists()
     assert "Legal hold: yes → no" in told("tenant.changed")[0]
+
+
+def test_a_form_from_before_the_hold_does_not_lift_it_unasked(held, owner, root):
+    assert "Lift the legal hold?" in root.post(url(owner.tenant, "change"), {"name": "Renamed"}).text
+    assert holds.applies_to(owner.tenant_id)
