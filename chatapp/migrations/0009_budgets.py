@@ -5,11 +5,12 @@ import django.utils.timezone
 import uuid
 from collections import Counter
 from itertools import islice
+from typing import Any
 from django.conf import settings
 from django.db import migrations, models
 
 
-def enter_earlier_runs(apps, schema_editor):
+def enter_earlier_runs(apps: Any, schema_editor: object) -> None:
     """One row a run, without cost, so that no usage is lost. A leader's comes after its members'."""
     Run, ModelCall, Tally = (apps.get_model("chatapp", name) for name in ("Run", "ModelCall", "Tally"))
     # One that was never attempted was withdrawn, or came with a copied or imported conversation.
@@ -39,7 +40,7 @@ def enter_earlier_runs(apps, schema_editor):
         for some in (runs.exclude(parent=None), runs.filter(parent=None))
         for run in some.iterator()
     )
-    this_month, tallies = django.utils.timezone.now().date().replace(day=1), Counter()
+    this_month, tallies = django.utils.timezone.now().date().replace(day=1), Counter[tuple[str, str, object]]()
     while batch := list(islice(calls, 1000)):
         for call in ModelCall.objects.bulk_create(batch):
             if (day := call.started_at.date()) >= this_month:
