@@ -41,7 +41,7 @@ class Rows:
 
     def write(self) -> None:
         """The dashboard's changes are noted as they are in an upgrade."""
-        figures = import_module("chatapp.migrations.0012_figures")
+        figures = import_module("chatapp.migrations.0004_figures")
         editor = connection.schema_editor(atomic=False)
         figures.drop(apps, editor)
         self._people()

@@ -35,7 +35,7 @@ class Counters(models.Model):
 
 
 class FigureChange(Counters):
-    """What is still to be added to the sums. Migration 0012 has the triggers that write it."""
+    """What is still to be added to the sums. Migration 0004 has the triggers that write it."""
 
     tenant_id = models.BigIntegerField()
     day = models.DateField()

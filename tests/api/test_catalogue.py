@@ -105,4 +105,5 @@ def test_every_list_that_can_grow_takes_a_cursor_and_a_limit():
         taken = {parameter.get("name") for parameter in operation["parameters"]}
         if "items" in fields and not ("next" in fields and {"cursor", "limit"} <= taken):
             unpaged.add(operation["operationId"])
-    assert unpaged == BOUNDED | {"search_collection", "get_usage"}  # The best few; up to a year's days.
+    # The best few; up to a year's days; those that cover one caller.
+    assert unpaged == BOUNDED | {"search_collection", "get_usage", "get_budgets"}

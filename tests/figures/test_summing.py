@@ -227,7 +227,7 @@ def test_an_upgrade_arrives_at_the_same_sums(owner, teammate):
     call(teammate, 3, first_token_ms=80)
     before = summed(), by("user"), by("model")
     DailyFigure.objects.all().delete()
-    import_module("chatapp.migrations.0012_figures").note_the_past(apps, connection.schema_editor())
+    import_module("chatapp.migrations.0004_figures").note_the_past(apps, connection.schema_editor())
     assert (summed(), by("user"), by("model")) == before
 
 

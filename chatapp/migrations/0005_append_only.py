@@ -44,15 +44,6 @@ def drop(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
         editor.execute(statement)
 
 
-def forget_titles(apps: Apps, editor: BaseDatabaseSchemaEditor) -> None:
-    """The console's own log would keep them after their conversations are erased."""
-    for model, noun in [("conversation", "Conversation"), ("share", "Shared link"), ("gap", "Gap")]:
-        apps.get_model("admin", "LogEntry").objects.filter(content_type__model=model).update(object_repr=noun)
-
-
 class Migration(migrations.Migration):
-    dependencies = [("chatapp", "0015_audit"), ("admin", "0003_logentry_add_action_flag_choices")]
-    operations = [
-        migrations.RunPython(make, drop),
-        migrations.RunPython(forget_titles, migrations.RunPython.noop),
-    ]
+    dependencies = [("chatapp", "0004_figures")]
+    operations = [migrations.RunPython(make, drop)]
