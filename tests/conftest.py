@@ -22,8 +22,9 @@ hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis.settings.load_profile("seeded")
 
 STARTS_A_PROGRAM = {"install", "browser"}
-STARTS_PROGRAMS = re.compile(
+SLOW = re.compile(
     r"browser|test_daphne|test_wheel|test_real_|test_builtin\.py|test_mcp_calls|test_documentation"
+    r"|test_serve\.|_propert|admin/test_(bad_input|vendors|long_lists)|test_secrets"
 )
 
 
@@ -34,7 +35,8 @@ def pytest_collection_modifyitems(items):
             "django_db"
         ):
             item.add_marker("database")
-        if STARTS_A_PROGRAM & set(item.fixturenames) or STARTS_PROGRAMS.search(item.nodeid):
+        generated = hypothesis.is_hypothesis_test(getattr(item, "function", None))
+        if generated or STARTS_A_PROGRAM & set(item.fixturenames) or SLOW.search(item.nodeid):
             item.add_marker("slow")
 
 
