@@ -89,4 +89,4 @@ async def test_from_a_new_provider_to_a_test_case_that_passes(install, model):
         await open_list(page, "Budgets")
         await expect(page.locator("#result_list")).to_contain_text("newcomer")
         await open_list(page, "Audit record")
-        await expect(page.locator("#result_list")).to_contain_text("transcript")
+        await expect(page.locator("#result_list")).to_contain_text("Conversation read")
