@@ -15,11 +15,11 @@ from chatapp.engine.agent import ChatAgent
 from chatapp.engine.calls import Delegation
 from chatapp.engine.council import review
 from chatapp.engine.council.standing import Standing
-from chatapp.engine.events import MessageCompleted, ToolStarted
+from chatapp.engine.events import ToolStarted
 from chatapp.engine.job import Job
 from chatapp.engine.messages import COUNCIL_RESULT, COUNCIL_TURN, ToolMessage, UserMessage
-from chatapp.engine.model import ModelError, Text, ToolSpec
-from chatapp.engine.response import Response
+from chatapp.engine.model import ModelError, ToolSpec
+from chatapp.engine.response import say
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -114,10 +114,7 @@ class Council(ChatAgent):
             output = None if schema is None else await structured.read(answer, schema)
         except Invalid as error:
             raise failure or ModelError(f"The best answer does not fit the output schema. {error}") from None
-        response = Response("post")
-        if delta := response.take(Text(answer)):
-            job.emit(delta)
-            job.emit(MessageCompleted(response.message(output=output)))
+        say(job.emit, answer, "post", output=output)
 
 
 async def _take_turn(council: Job, member: ChatAgent, turn: ToolMessage, child: Job) -> ToolMessage:
