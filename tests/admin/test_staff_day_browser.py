@@ -17,6 +17,7 @@ async def open_list(page, title):
 async def add(page, title, **typed):
     await open_list(page, title)
     await page.locator("a[href$='/add/']").first.click()
+    await page.wait_for_url("**/add/")
     for name, value in typed.items():
         await page.fill(f"[name={name}]", value)
 
@@ -82,7 +83,7 @@ async def test_from_a_new_provider_to_a_test_case_that_passes(install, model):
         await page.select_option(
             "[name=case_set]", index=await page.locator("[name=case_set] option").count() - 1
         )
-        await page.select_option("[name=agent]", label="sums")
+        await page.select_option("[name=agent]", label="sums (default)")
         await page.get_by_role("button", name="Run", exact=True).click()
         await expect(page.locator(".result .badge")).to_have_text("Passed")
 

@@ -25,6 +25,7 @@ _SCAN = """async ([part, runOnly]) => {
 
 
 async def say(page, text):
+    await page.wait_for_load_state()  # Unlike a person, Playwright can type before the page is drawn.
     await page.fill("textarea[name=content]", text)
     await page.press("textarea[name=content]", "Enter")
 
