@@ -1,4 +1,6 @@
-"""Lets the flush between two tests empty the audit record, which the database otherwise refuses."""
+"""The flush between two tests. It may empty the audit record, which the database otherwise refuses."""
+
+import threading
 
 from django.db.backends.signals import connection_created
 
@@ -12,6 +14,7 @@ def allow():
 def _lift_the_guard_for_flushes(connection, **_):
     def flush(statements):
         if connection.vendor == "postgresql":
+            _wait_for_borrowed_work()
             lift, restore = ([f"ALTER TABLE {TABLE} {verb} TRIGGER USER"] for verb in ("DISABLE", "ENABLE"))
         else:
             with connection.cursor() as cursor:
@@ -23,3 +26,13 @@ def _lift_the_guard_for_flushes(connection, **_):
         type(connection.ops).execute_sql_flush(connection.ops, [*lift, *statements, *restore])
 
     connection.ops.execute_sql_flush = flush
+
+
+def _wait_for_borrowed_work():
+    """A cancelled task's queries go on in their thread, and would deadlock with the flush."""
+    from chatapp.models.transactions import _threads
+
+    all_free = threading.Barrier(_threads._max_workers + 1, timeout=30)
+    for _ in range(_threads._max_workers):
+        _threads.submit(all_free.wait)
+    all_free.wait()
