@@ -37,6 +37,8 @@ SEEN_BY = {
     "analyst": {ModelCall},
 }
 """Every other list is the administrators' alone."""
+CSRF_TOKEN = re.compile(r"\b[A-Za-z0-9]{64}\b")
+"""One in 15,000 spells "hush" by chance, and a walk meets thousands."""
 SAID = re.compile("hush-(question|gap|link|comment)|hush\\?")
 
 
@@ -74,7 +76,7 @@ def test_staff_of_another_tenant_see_and_change_nothing(outsider, role):
     leaks = [
         asked(response)
         for _, response in walk(client, hidden)
-        if "hush" in body(response).lower().replace("tenant=hush", "")
+        if "hush" in CSRF_TOKEN.sub("", body(response)).lower().replace("tenant=hush", "")
     ]
     assert not leaks, "\n".join(leaks)
     assert stored(hidden[Tenant]) == before

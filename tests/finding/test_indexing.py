@@ -74,7 +74,7 @@ def test_a_search_indexes_a_bounded_part_of_its_users_backlog_and_says_so(owner,
 
 def test_a_message_with_more_words_than_an_entry_holds_is_found_by_its_first(owner, chat):
     chat(" ".join(f"w{number}" for number in range(135_000)))
-    assert "[w90000]" in found(owner, "w90000")[0]
+    assert "[w60000]" in found(owner, "w60000")[0]  # How many fit depends on the length of the user's id.
 
 
 def test_the_migration_takes_in_what_is_there(transactional_db, owner, chat):
