@@ -5,27 +5,16 @@ from typing import Any
 
 from django import forms
 from django.core.validators import RegexValidator
-from django.http import HttpRequest
 from unfold.widgets import UnfoldAdminPasswordWidget, UnfoldAdminTextareaWidget, UnfoldBooleanSwitchWidget
 
 from chatapp.accounts.oidc import claims
-from chatapp.admin.base import ConsoleForm
-from chatapp.core import http
-from chatapp.core.errors import ChatError, Forbidden, Invalid
+from chatapp.admin import private_addresses
+from chatapp.admin.secret_fields import KEY_CHARS, SecretsForm
+from chatapp.core.errors import Invalid
 from chatapp.models import Group, IdentityProvider, Tenant
 
-SECRET_CHARS = 8_000
 _DISCOVERY = "/.well-known/openid-configuration"
 _ASCII = RegexValidator(r"\A[ -~]*\Z", "It holds only ASCII letters, digits and symbols.")
-
-
-def judge_address(request: HttpRequest) -> ChatError | None:
-    """Why the posted address is not a public one. Blocks while its host is resolved."""
-    try:
-        http.check_url(request.POST.get("issuer", ""), allow_private=False)
-    except (Invalid, Forbidden) as error:
-        return error
-    return None
 
 
 def _switch(label: str, help_text: str = "") -> forms.BooleanField:
@@ -34,10 +23,11 @@ def _switch(label: str, help_text: str = "") -> forms.BooleanField:
     )
 
 
-class IdentityProviderForm(ConsoleForm[IdentityProvider]):
+class IdentityProviderForm(SecretsForm[IdentityProvider]):
+    secret_fields = {"client_secret": "the secret"}
     client_secret = forms.CharField(
         required=False,
-        max_length=SECRET_CHARS,
+        max_length=KEY_CHARS,
         validators=[_ASCII],
         widget=UnfoldAdminPasswordWidget({"autocomplete": "new-password"}),
         help_text="Stored encrypted, and never shown again. Leave empty for a public client.",
@@ -109,11 +99,6 @@ class IdentityProviderForm(ConsoleForm[IdentityProvider]):
         if "issuer" in self.cleaned_data:
             self._check_address()
 
-    def full_clean(self) -> None:
-        super().full_clean()
-        if self.errors and self.cleaned_data.get("client_secret"):
-            self.add_error("client_secret", "Type the secret again: it is never sent back to the browser.")
-
     def save(self, commit: bool = True) -> IdentityProvider:
         if self.cleaned_data["client_secret"] or self.cleaned_data["remove_secret"]:
             self.instance.secret = self.cleaned_data["client_secret"]
@@ -132,19 +117,9 @@ class IdentityProviderForm(ConsoleForm[IdentityProvider]):
 
     def _check_address(self) -> None:
         data = self.cleaned_data
-        match vars(self.request)["address_refusal"]:
-            case Invalid() as refusal:
-                problem = refusal.message
-            case _ if data.get("allow_private"):
-                problem = ""
-            case Forbidden() if "allow_private" in self.fields:
-                problem = "This is a private or local address. To use it, turn on “Allow a private address”."
-            case Forbidden() as refusal:
-                problem = refusal.message
-            case _:
-                problem = (
-                    "" if data["issuer"].lower().startswith("https://") else "It must start with https://."
-                )
+        problem = private_addresses.problem(self)
+        if not (problem or data.get("allow_private") or data["issuer"].lower().startswith("https://")):
+            problem = "It must start with https://."
         if (
             not problem
             and self._has_new_address()

@@ -1,7 +1,6 @@
 """OpenID Connect providers, and trying them out."""
 
 import json
-from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin, messages
@@ -16,9 +15,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 
 from chatapp.accounts import links
 from chatapp.accounts.oidc import claims, providers
-from chatapp.admin.base import ConsoleAdmin
-from chatapp.admin.identity_provider_form import IdentityProviderForm, judge_address
-from chatapp.admin.rights import viewer
+from chatapp.admin import private_addresses
+from chatapp.admin.identity_provider_form import IdentityProviderForm
 from chatapp.core.errors import ChatError, Forbidden
 from chatapp.core.text import clean
 from chatapp.models import IdentityProvider, Tenant
@@ -27,7 +25,7 @@ from chatapp.models.signin import Identity
 _TENANT = ["tenant_claim", "tenant_names"]
 
 
-class IdentityProviderAdmin(ConsoleAdmin[IdentityProvider]):
+class IdentityProviderAdmin(private_addresses.AddressedAdmin[IdentityProvider]):
     form = IdentityProviderForm
     superuser_only = ["tenant", "signs_in_to", "allow_private", *_TENANT]
     fixed = ["signs_in_to"]
@@ -66,15 +64,6 @@ class IdentityProviderAdmin(ConsoleAdmin[IdentityProvider]):
         allowed = {title: self.allowed(request, fields) for title, fields in sections.items()}
         return [(title, {"fields": fields}) for title, fields in allowed.items() if fields]
 
-    def has_change_permission(self, request: HttpRequest, obj: IdentityProvider | None = None) -> bool:
-        # Whoever can edit a provider with `allow_private` can reach into the private network.
-        if obj and obj.allow_private and not viewer(request).is_superuser:
-            return False
-        return super().has_change_permission(request, obj)
-
-    def has_delete_permission(self, request: HttpRequest, obj: IdentityProvider | None = None) -> bool:
-        return self.has_change_permission(request, obj)
-
     def get_urls(self) -> list[Any]:
         trial = self.admin_site.admin_view(self.trial_view)
         return [path("<object_id>/trial/", trial, name="chatapp_identityprovider_trial"), *super().get_urls()]
@@ -89,8 +78,8 @@ class IdentityProviderAdmin(ConsoleAdmin[IdentityProvider]):
 
     @method_decorator(sensitive_post_parameters("client_secret"))
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        # Django validates a form inside the write transaction, where a slow DNS would hold up every answer.
-        vars(request)["address_refusal"] = judge_address(request) if self.manages(request) else None
+        if self.manages(request):
+            private_addresses.judge(request, "issuer")
         response = super().changeform_view(request, *args, **kwargs)
         provider = vars(request).get("saved_provider")
         return (
@@ -123,11 +112,6 @@ class IdentityProviderAdmin(ConsoleAdmin[IdentityProvider]):
 
     def also_deleted(self, rows: QuerySet[IdentityProvider]) -> dict[str, int]:
         return {"connections to accounts": Identity.objects.filter(provider__in=rows).count()}
-
-    def obstacles(self, request: HttpRequest, rows: QuerySet[IdentityProvider]) -> Iterator[str]:
-        for provider in rows:
-            if not self.has_delete_permission(request, provider):
-                yield f"“{provider}” may use a private address, so it is a superuser's to delete."
 
 
 def _try_out(request: HttpRequest, provider: IdentityProvider) -> HttpResponse:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from typing import Any
 
 from django import forms
-from django.http import HttpRequest
 from django.utils.html import format_html
 from unfold.widgets import (
     UnfoldAdminCheckboxSelectMultipleWidget,
@@ -13,24 +12,15 @@ from unfold.widgets import (
     UnfoldBooleanSwitchWidget,
 )
 
-from chatapp.admin.base import ConsoleForm
-from chatapp.core import http
-from chatapp.core.errors import ChatError, Forbidden, Invalid
+from chatapp.admin import private_addresses
+from chatapp.admin.secret_fields import SecretsForm
+from chatapp.core.errors import Invalid
 from chatapp.core.text import shorten
 from chatapp.models import McpServer
 from chatapp.tools.mcp import secrets, servers
 from chatapp.tools.mcp.headers import CHARS
 
 DESCRIPTION_CHARS = 300
-
-
-def judge_address(request: HttpRequest) -> ChatError | None:
-    """Why the posted address is not a public one. Blocks while its host is resolved."""
-    try:
-        http.check_url(request.POST.get("url", "").strip(), allow_private=False)
-    except (Invalid, Forbidden) as error:
-        return error
-    return None
 
 
 def tool_labels(server: McpServer) -> list[tuple[str, str]]:
@@ -61,9 +51,10 @@ class _Secrets(forms.CharField):
             raise forms.ValidationError(error.message) from None
 
 
-class McpServerForm(ConsoleForm[McpServer]):
+class McpServerForm(SecretsForm[McpServer]):
     """`McpServerAdmin.get_fieldsets` decides which fields a viewer has. The others cannot be posted."""
 
+    secret_fields = {"headers": "this", "environment": "this"}
     headers = _Secrets(secrets.read_headers, "One a line, such as “Authorization: Bearer TOKEN”.")
     environment = _Secrets(secrets.read_variables, "For the command. One a line, such as “API_KEY=KEY”.")
     remove_secrets = forms.BooleanField(required=False, widget=UnfoldBooleanSwitchWidget)
@@ -106,12 +97,6 @@ class McpServerForm(ConsoleForm[McpServer]):
             self._check_target()
             self._check_secrets()
 
-    def full_clean(self) -> None:
-        super().full_clean()
-        for name in ("headers", "environment"):
-            if self.errors and self.cleaned_data.get(name):
-                self.add_error(name, "Type this again: it is never sent back to the browser.")
-
     def save(self, commit: bool = True) -> McpServer:
         typed = self.cleaned_data.get("headers") or self.cleaned_data.get("environment") or {}
         if typed or self.cleaned_data.get("remove_secrets"):
@@ -132,15 +117,8 @@ class McpServerForm(ConsoleForm[McpServer]):
     def _check_target(self) -> None:
         if bool(self.cleaned_data["url"]) == bool(self.cleaned_data.get("command")):
             self.add_error("url", "Give either an address or a command.")
-        elif self.cleaned_data["url"]:
-            match vars(self.request)["address_refusal"]:
-                case Forbidden() if self.cleaned_data.get("allow_private"):
-                    pass
-                case Forbidden() if "allow_private" in self.fields:
-                    box = self.fields["allow_private"].label
-                    self.add_error("url", f"This is a private or local address. To use it, tick “{box}”.")
-                case ChatError() as refusal:
-                    self.add_error("url", refusal.message)
+        elif self.cleaned_data["url"] and (problem := private_addresses.problem(self)):
+            self.add_error("url", problem)
 
     def _check_secrets(self) -> None:
         kind, other = ("headers", "environment")

@@ -11,10 +11,12 @@ from django.utils.decorators import method_decorator
 from django.utils.html import format_html
 from django.views.decorators.debug import sensitive_post_parameters
 
+from chatapp.admin import private_addresses
 from chatapp.admin.base import ConsoleAdmin
-from chatapp.admin.mcp_form import McpServerForm, judge_address
+from chatapp.admin.mcp_form import McpServerForm
 from chatapp.admin.rights import viewer
 from chatapp.core.errors import ChatError
+from chatapp.core.text import counted
 from chatapp.models import McpServer
 from chatapp.tools.mcp import servers
 from chatapp.tools.mcp.endpoint import Failure
@@ -77,9 +79,7 @@ class McpServerAdmin(ConsoleAdmin[McpServer]):
 
     @method_decorator(sensitive_post_parameters("headers", "environment"))
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        # Django validates and saves inside the write transaction, where a slow DNS or server would hold up
-        # every answer.
-        vars(request)["address_refusal"] = judge_address(request)
+        private_addresses.judge(request, "url")
         response = super().changeform_view(request, *args, **kwargs)
         if "_test" in request.POST and (server := vars(request).get("saved_server")):
             self._test(request, server)
@@ -103,7 +103,7 @@ class McpServerAdmin(ConsoleAdmin[McpServer]):
             messages.error(request, report)
         else:
             count = len(server.tools)
-            messages.success(request, f"Connected. It lists {count:,} tool{'s' * (count != 1)}.")
+            messages.success(request, f"Connected. It lists {counted(count, 'tool')}.")
 
 
 def _is_locked(request: HttpRequest, server: McpServer | None) -> bool:

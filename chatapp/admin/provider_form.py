@@ -3,46 +3,23 @@
 from typing import Any
 
 from django import forms
-from django.core.validators import RegexValidator
-from django.http import HttpRequest
 from unfold.widgets import (
     UnfoldAdminIntegerFieldWidget,
-    UnfoldAdminPasswordWidget,
     UnfoldAdminTextInputWidget,
     UnfoldBooleanSwitchWidget,
 )
 
-from chatapp.admin.base import ConsoleForm
-from chatapp.core import http, limits
-from chatapp.core.errors import ChatError, Forbidden, Invalid
+from chatapp.admin import private_addresses
+from chatapp.admin.secret_fields import SecretsForm, key_field
+from chatapp.core import limits
 from chatapp.models import ChatModel, Provider
 from chatapp.providers import catalogue, vendors
 
-KEY_CHARS = 8_000
 _context_size: Any = ChatModel._meta.get_field("context_tokens")
 
 
-def judge_address(request: HttpRequest) -> ChatError | None:
-    """Why the posted address is not a public one. Blocks while its host is resolved."""
-    address = request.POST.get("base_url", "").strip()
-    if vendors.PLACEHOLDER in address.upper():
-        return Invalid(f"Put the name of your resource in place of {vendors.PLACEHOLDER}.")
-    try:
-        http.check_url(address, allow_private=False)
-    except (Invalid, Forbidden) as error:
-        return error
-    return None
-
-
-class ProviderForm(ConsoleForm[Provider]):
-    api_key = forms.CharField(
-        label="API key",
-        required=False,
-        max_length=KEY_CHARS,
-        validators=[RegexValidator(r"\A[ -~]*\Z", "A key holds only ASCII letters, digits and symbols.")],
-        widget=UnfoldAdminPasswordWidget({"autocomplete": "new-password"}),
-        help_text="Stored encrypted, and never shown again. Leave empty if the endpoint needs none.",
-    )
+class ProviderForm(SecretsForm[Provider]):
+    api_key = key_field("Stored encrypted, and never shown again. Leave empty if the endpoint needs none.")
     remove_key = forms.BooleanField(label="Remove the key", required=False, widget=UnfoldBooleanSwitchWidget)
 
     class Meta:
@@ -63,31 +40,14 @@ class ProviderForm(ConsoleForm[Provider]):
 
     def clean(self) -> None:
         super().clean()
-        if "base_url" in self.cleaned_data:
-            self._check_address()
+        if "base_url" in self.cleaned_data and (problem := private_addresses.problem(self)):
+            self.add_error("base_url", problem)
         typed, removing = self.cleaned_data.get("api_key"), self.cleaned_data.get("remove_key")
         keeping = self.instance.encrypted_api_key and not (typed or removing)
         if typed and removing:
             self.add_error("remove_key", "Either type a new key or remove the old one.")
         if keeping and "base_url" in self.changed_data:
             self.add_error("api_key", "The address has changed: type the key again, or remove it.")
-
-    def full_clean(self) -> None:
-        super().full_clean()
-        if self.errors and self.cleaned_data.get("api_key"):
-            self.add_error("api_key", "Type the key again: it is never sent back to the browser.")
-
-    def _check_address(self) -> None:
-        match vars(self.request)["address_refusal"]:
-            case Forbidden() if self.cleaned_data.get("allow_private"):
-                pass
-            case Forbidden() if "allow_private" in self.fields:
-                switch = self.fields["allow_private"].label
-                self.add_error(
-                    "base_url", f"This is a private or local address. To use it, turn on “{switch}”."
-                )
-            case ChatError() as refusal:
-                self.add_error("base_url", refusal.message)
 
     def save(self, commit: bool = True) -> Provider:
         if self.cleaned_data["api_key"] or self.cleaned_data.get("remove_key"):

@@ -14,19 +14,19 @@ from django.utils.decorators import method_decorator
 from django.utils.html import format_html, format_html_join
 from django.views.decorators.debug import sensitive_post_parameters
 
-from chatapp.admin import defaults, provider_models
-from chatapp.admin.base import ConsoleAdmin
-from chatapp.admin.provider_form import NewProviderForm, ProviderForm, judge_address
+from chatapp.admin import defaults, private_addresses, provider_models
+from chatapp.admin.provider_form import NewProviderForm, ProviderForm
 from chatapp.admin.rights import viewer
 from chatapp.agents import trials
 from chatapp.core.errors import ChatError
+from chatapp.core.text import counted
 from chatapp.models import ChatModel, Provider
 from chatapp.providers import vendors
 
 _ENDPOINT = ["vendor", "name", "base_url", "allow_private", "api_key"]
 
 
-class ProviderAdmin(ConsoleAdmin[Provider]):
+class ProviderAdmin(private_addresses.AddressedAdmin[Provider]):
     superuser_only = ["tenant", "offered_to", "allow_private"]
     fixed = ["offered_to", "address", "models"]
     list_display = ["name", "offered_to", "address", "models", "has_key"]
@@ -78,15 +78,9 @@ class ProviderAdmin(ConsoleAdmin[Provider]):
         return super().get_form(request, obj, change, form=ProviderForm if obj else NewProviderForm, **kwargs)
 
     def has_change_permission(self, request: HttpRequest, obj: Provider | None = None) -> bool:
-        # Whoever can edit a provider with `allow_private` can reach into the private network.
-        if obj and (
-            obj.kind != Provider.Kind.OPENAI or (obj.allow_private and not viewer(request).is_superuser)
-        ):
+        if obj and obj.kind != Provider.Kind.OPENAI:
             return False
         return super().has_change_permission(request, obj)
-
-    def has_delete_permission(self, request: HttpRequest, obj: Provider | None = None) -> bool:
-        return self.has_change_permission(request, obj)
 
     def get_urls(self) -> list[Any]:
         listing = self.admin_site.admin_view(self.models_view)
@@ -108,8 +102,7 @@ class ProviderAdmin(ConsoleAdmin[Provider]):
 
     @method_decorator(sensitive_post_parameters("api_key"))
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        # Django validates a form inside the write transaction, where a slow DNS would hold up every answer.
-        vars(request)["address_refusal"] = judge_address(request)
+        private_addresses.judge(request, "base_url")
         response = super().changeform_view(request, *args, **kwargs)
         if provider := vars(request).get("saved_provider"):
             if "_fetch" in request.POST:
@@ -145,11 +138,9 @@ class ProviderAdmin(ConsoleAdmin[Provider]):
         return {"models": ChatModel.objects.filter(provider__in=rows).count() + embedding}
 
     def obstacles(self, request: HttpRequest, rows: QuerySet[Provider]) -> Iterator[str]:
-        for provider in rows:
-            if provider.kind != Provider.Kind.OPENAI:
-                yield f"“{provider}” follows the server's own settings."
-            elif not self.has_delete_permission(request, provider):
-                yield f"“{provider}” may use a private address, so it is a superuser's to delete."
+        for provider in rows.exclude(kind=Provider.Kind.OPENAI):
+            yield f"“{provider}” follows the server's own settings."
+        yield from super().obstacles(request, rows.filter(kind=Provider.Kind.OPENAI))
 
 
 def _test(request: HttpRequest, provider: Provider) -> None:
@@ -159,7 +150,7 @@ def _test(request: HttpRequest, provider: Provider) -> None:
             messages.success(request, f"Connected. {model} answered.")
         else:
             count = len(trials.list_models(provider))
-            report = f"Connected. It lists {count:,} model{'s' * (count != 1)}."
+            report = f"Connected. It lists {counted(count, 'model')}."
             messages.success(request, f"{report} Press “Fetch models” to choose.")
     except ChatError as error:
         messages.error(request, f"The connection failed. {error.message}")

@@ -2,25 +2,13 @@
 
 from typing import Any
 
-from django import forms
-from django.core.validators import RegexValidator
-from unfold.widgets import UnfoldAdminPasswordWidget
-
-from chatapp.admin.base import ConsoleForm
-from chatapp.admin.provider_form import KEY_CHARS
-from chatapp.core.errors import ChatError, Forbidden
+from chatapp.admin import private_addresses
+from chatapp.admin.secret_fields import SecretsForm, key_field
 from chatapp.models import SearchService
 
 
-class SearchServiceForm(ConsoleForm[SearchService]):
-    api_key = forms.CharField(
-        label="API key",
-        required=False,
-        max_length=KEY_CHARS,
-        validators=[RegexValidator(r"\A[ -~]*\Z", "A key holds only ASCII letters, digits and symbols.")],
-        widget=UnfoldAdminPasswordWidget({"autocomplete": "new-password"}),
-        help_text="For Brave. Stored encrypted, and never shown again.",
-    )
+class SearchServiceForm(SecretsForm[SearchService]):
+    api_key = key_field("For Brave. Stored encrypted, and never shown again.")
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -42,11 +30,6 @@ class SearchServiceForm(ConsoleForm[SearchService]):
         else:
             self._check_searxng()
 
-    def full_clean(self) -> None:
-        super().full_clean()
-        if self.errors and self.cleaned_data.get("api_key"):
-            self.add_error("api_key", "Type the key again: it is never sent back to the browser.")
-
     def _check_brave(self) -> None:
         if self.cleaned_data["base_url"]:
             self.add_error("base_url", "Brave's address is built in. Leave this empty.")
@@ -56,16 +39,10 @@ class SearchServiceForm(ConsoleForm[SearchService]):
     def _check_searxng(self) -> None:
         if self.cleaned_data["api_key"]:
             self.add_error("api_key", "SearXNG takes no key. Leave this empty.")
-        match vars(self.request)["address_refusal"]:
-            case _ if not self.cleaned_data["base_url"]:
-                self.add_error("base_url", "SearXNG needs an address.")
-            case Forbidden() if self.cleaned_data.get("allow_private"):
-                pass
-            case Forbidden() if "allow_private" in self.fields:
-                box = self.fields["allow_private"].label
-                self.add_error("base_url", f"This is a private or local address. To use it, tick “{box}”.")
-            case ChatError() as refusal:
-                self.add_error("base_url", refusal.message)
+        if not self.cleaned_data["base_url"]:
+            self.add_error("base_url", "SearXNG needs an address.")
+        elif problem := private_addresses.problem(self):
+            self.add_error("base_url", problem)
 
     def save(self, commit: bool = True) -> SearchService:
         if self.instance.kind != SearchService.Kind.BRAVE:

@@ -1,14 +1,12 @@
 """The services behind `web_search`: one a tenant, and one that is shared."""
 
-from collections.abc import Iterator
 from typing import Any
 
 from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 
-from chatapp.admin.base import ConsoleAdmin
-from chatapp.admin.provider_form import judge_address
+from chatapp.admin import private_addresses
 from chatapp.admin.rights import viewer
 from chatapp.admin.search_form import SearchServiceForm
 from chatapp.core.errors import ChatError
@@ -17,7 +15,7 @@ from chatapp.models import SearchService
 from chatapp.tools.web import search
 
 
-class SearchServiceAdmin(ConsoleAdmin[SearchService]):
+class SearchServiceAdmin(private_addresses.AddressedAdmin[SearchService]):
     form = SearchServiceForm
     superuser_only = ["tenant", "offered_to", "allow_private"]
     fixed = ["offered_to"]
@@ -42,23 +40,8 @@ class SearchServiceAdmin(ConsoleAdmin[SearchService]):
             return ["kind", "base_url"]
         return ["kind", "base_url", "allow_private", "api_key", "offered_to" if obj else "tenant"]
 
-    def has_change_permission(self, request: HttpRequest, obj: SearchService | None = None) -> bool:
-        # Whoever can edit a service with `allow_private` can reach into the private network.
-        if obj and obj.allow_private and not viewer(request).is_superuser:
-            return False
-        return super().has_change_permission(request, obj)
-
-    def has_delete_permission(self, request: HttpRequest, obj: SearchService | None = None) -> bool:
-        return self.has_change_permission(request, obj)
-
-    def obstacles(self, request: HttpRequest, rows: QuerySet[SearchService]) -> Iterator[str]:
-        for service in rows:
-            if not self.has_delete_permission(request, service):
-                yield f"“{service}” may use a private address, so it is a superuser's to delete."
-
     def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        # Django validates a form inside the write transaction, where a slow DNS would hold up every answer.
-        vars(request)["address_refusal"] = judge_address(request)
+        private_addresses.judge(request, "base_url")
         return super().changeform_view(request, *args, **kwargs)
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:

@@ -14,3 +14,8 @@ def shorten(text: str, length: int) -> str:
     """Put `text` on one line of at most `length` characters."""
     line = " ".join(text.lstrip()[: length * 4].split())
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def counted(count: int, noun: str) -> str:
+    """In English, for a noun whose plural takes an s."""
+    return f"{count:,} {noun}{'s' * (count != 1)}"

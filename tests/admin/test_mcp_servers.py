@@ -195,7 +195,7 @@ def test_bad_input_names_its_field_and_cause(root):
         ({"command": "program"}, "url", "either an address or a command"),
         ({"url": "ftp://lab.example"}, "url", "must start with http"),
         ({"url": "https://me:pw@lab.example"}, "url", "user name or password"),
-        ({"url": "http://localhost/mcp"}, "url", "tick “Allow a private address”"),
+        ({"url": "http://localhost/mcp"}, "url", "turn on “Allow a private address”"),
         ({"url": "https://a\0b"}, "url", "Null"),
         ({"headers": "A: b\nBearer token"}, "headers", "Line 2 is not of the form"),
         ({"headers": "A: b\nA: c"}, "headers", "Line 2 repeats"),

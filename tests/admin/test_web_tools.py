@@ -76,7 +76,7 @@ def test_the_list_says_which_service_is_in_use(root, stranger):
 
 def test_a_private_service_is_a_superusers_to_add_change_and_delete(root, staff):
     form = PRIVATE | {"tenant": staff.user.tenant_id}
-    assert "tick" in errors(root.post(url(*ADD), form))["base_url"]
+    assert "turn on" in errors(root.post(url(*ADD), form))["base_url"]
     assert errors(root.post(url(*ADD), form | {"allow_private": "on"})) == {}
     service = SearchService.objects.get()
     assert "only a superuser can change it" in staff.get(url(service, "change")).text
