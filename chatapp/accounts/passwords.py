@@ -40,8 +40,22 @@ def change(user: User, current: str, new: str) -> None:
         validate_password(new, user)
     except ValidationError as error:
         raise Invalid(f"new_password: {' '.join(error.messages)}") from None
+    replace(user, new)
+
+
+def replace(user: User, new: str) -> None:
+    _store(user, new, "password.changed")
+
+
+def choose_first(user: User, name: str, new: str) -> None:
+    user.username = name
+    _store(user, new, "password.chosen", "username")
+
+
+def _store(user: User, password: str, action: str, *other_fields: str) -> None:
     with disconnected():
-        hashed = make_password(new)
+        user.password = make_password(password)
     with writing():
-        User.objects.filter(pk=user.pk).update(password=hashed)
-        audit.record(user, "password.changed", user)
+        # The rest would undo a change of rights that was made while the password was being hashed.
+        user.save(update_fields=["password", *other_fields])
+        audit.record(user, action, user)

@@ -3,7 +3,6 @@
 from typing import Any
 
 from allauth.account.forms import ChangePasswordForm
-from django import forms
 from django.contrib import auth, messages
 from django.contrib.auth.forms import SetPasswordForm, UsernameField
 from django.core.validators import MaxLengthValidator
@@ -13,14 +12,13 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_GET, require_http_methods
 
-from chatapp import audit
 from chatapp.accounts import passwords, users
 from chatapp.accounts.oidc import providers
-from chatapp.core.errors import Forbidden, Invalid, NotFound
+from chatapp.core.errors import Forbidden, NotFound
 from chatapp.models import User
-from chatapp.models.transactions import writing
 from chatapp.web import oidc
 from chatapp.web.access import Visit, problem, signed_in
+from chatapp.web.entrance import free_name
 
 
 class FirstPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
@@ -28,20 +26,11 @@ class FirstPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
     field_order = ["username"]
 
     def clean_username(self) -> str:
-        name: str = self.cleaned_data["username"]
-        try:
-            users.check_name(name, of=self.user)
-        except Invalid as error:
-            raise forms.ValidationError(_(error.message)) from None
-        return name
+        return free_name(self.cleaned_data["username"], of=self.user)
 
     def save(self, commit: bool = True) -> User:
-        self.user.username = self.cleaned_data["username"]
-        user: User = super().save(commit=False)
-        with writing():
-            # The rest would undo a change of rights that was made while the password was being hashed.
-            user.save(update_fields=["username", "password"])
-            audit.record(user, "password.chosen", user)
+        user: User = self.user
+        passwords.choose_first(user, self.cleaned_data["username"], self.cleaned_data["new_password1"])
         return user
 
 
@@ -55,10 +44,7 @@ class ChangeForm(ChangePasswordForm):  # type: ignore[misc]
             del field.widget.attrs["placeholder"]
 
     def save(self) -> None:
-        self.user.set_password(self.cleaned_data["password1"])
-        with writing():
-            self.user.save(update_fields=["password"])
-            audit.record(self.user, "password.changed", self.user)
+        passwords.replace(self.user, self.cleaned_data["password1"])
 
 
 @require_GET

@@ -14,7 +14,8 @@ from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods
 
 from chatapp.accounts import users
-from chatapp.core.errors import ChatError
+from chatapp.core.errors import ChatError, Invalid
+from chatapp.models import User
 
 View = Callable[..., HttpResponseBase]
 
@@ -47,6 +48,14 @@ def with_status(response: HttpResponse, refusal: ChatError | None) -> HttpRespon
 
 def posted(request: HttpRequest) -> Any:
     return request.POST if request.method == "POST" else None
+
+
+def free_name(name: str, *, of: User | None = None) -> str:
+    try:
+        users.check_name(name, of=of)
+    except Invalid as error:
+        raise forms.ValidationError(gettext(error.message)) from None
+    return name
 
 
 def _password(label: Any, help_text: Any = "") -> forms.CharField:

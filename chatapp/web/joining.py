@@ -9,10 +9,10 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext, gettext_lazy
 
-from chatapp.accounts import attempts, invitations, signups, users
+from chatapp.accounts import attempts, invitations, signups
 from chatapp.core.errors import Invalid, RateLimited
 from chatapp.models import Tenant, User
-from chatapp.web.entrance import NewPasswordForm, entrance, posted, with_status
+from chatapp.web.entrance import NewPasswordForm, entrance, free_name, posted, with_status
 
 
 class JoinForm(NewPasswordForm):
@@ -32,12 +32,7 @@ class JoinForm(NewPasswordForm):
     field_order = ["username", "email"]
 
     def clean_username(self) -> str:
-        name: str = self.cleaned_data["username"]
-        try:
-            users.check_name(name)
-        except Invalid as error:
-            raise forms.ValidationError(gettext(error.message)) from None
-        return name
+        return free_name(self.cleaned_data["username"])
 
 
 @entrance
