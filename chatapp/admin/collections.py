@@ -15,7 +15,7 @@ from chatapp.admin.base import ConsoleAdmin, ConsoleForm
 from chatapp.admin.rights import viewer
 from chatapp.agents import versions
 from chatapp.core.errors import ChatError
-from chatapp.core.text import shorten
+from chatapp.core.text import counted, shorten
 from chatapp.knowledge import collections, embedding
 from chatapp.models import Agent, Collection, Document, Group
 
@@ -138,4 +138,4 @@ def _summary(counts: dict[str, int]) -> str:
     total = sum(counts.values())
     notable = {"being read": counts["waiting"] + counts["reading"], "failed": counts["failed"]}
     parts = [f"{count:,} {label}" for label, count in notable.items() if count]
-    return ", ".join([f"{total:,} document{'' if total == 1 else 's'}", *parts])
+    return ", ".join([counted(total, "document"), *parts])

@@ -23,6 +23,7 @@ from chatapp.admin.timeline import Timeline
 from chatapp.admin.transcript import Transcript, find_message
 from chatapp.conversations import sent, tickets
 from chatapp.core.errors import ChatError, NotFound
+from chatapp.core.text import counted
 from chatapp.models import AgentVersion, Conversation, Message
 from chatapp.runs import redaction
 
@@ -138,7 +139,7 @@ class ConversationPages(ConsoleAdmin[Conversation]):
 
         reached = redaction.redact(ids, among, record)
         count = sum(done.messages for done in reached)
-        what = "1 message" if count == 1 else f"{count:,} messages"
+        what = counted(count, "message")
         messages.success(request, f"Redacted {what} in {self.counted(len(reached))}.")
 
     def _find(self, request: HttpRequest, object_id: str) -> Conversation:

@@ -11,6 +11,7 @@ from chatapp.admin import defaults
 from chatapp.admin.base import ConsoleAdmin
 from chatapp.agents import trials
 from chatapp.core.errors import ChatError
+from chatapp.core.text import counted
 from chatapp.models import ChatModel, Provider
 from chatapp.models.transactions import writing
 from chatapp.providers.catalogue import Listed
@@ -53,4 +54,4 @@ def _add(provider: Provider, chosen: list[Listed], default: str) -> str:
             if model.name == default:
                 model.is_default, report = True, f" {model} is the default."
                 defaults.save_model(model)
-    return f"Added {added:,} model{'s' * (added != 1)}.{report}"
+    return f"Added {counted(added, 'model')}.{report}"

@@ -48,29 +48,21 @@ def _field(key: str) -> "Field[Any, Any]":
     return field
 
 
-def _text(node: Node, most: int) -> str:
-    """Without the space around it, such as the line break that ends a `|` block."""
-    text = yamlvalues.text(node).strip()
-    if len(text) > most:
-        raise Mistake(node.line, f"This has {len(text):,} characters; the limit is {most:,}.")
-    return text
-
-
 def _name(node: Node, report: Report) -> str:
-    if name := _text(node, limits.NAME_CHARS):
+    if name := yamlvalues.stripped(node, limits.NAME_CHARS):
         return name
     raise Mistake(node.line, "It may not be empty.")
 
 
 def _kind(node: Node, report: Report) -> str:
-    kind = _text(node, limits.NAME_CHARS).lower()
+    kind = yamlvalues.stripped(node, limits.NAME_CHARS).lower()
     if kind not in Agent.Kind.values:
         raise Mistake(node.line, rules.unknown("kind", kind, Agent.Kind.values))
     return kind
 
 
 def _model(node: Node, report: Report) -> str | None:
-    return _text(node, limits.NAME_CHARS) or None
+    return yamlvalues.stripped(node, limits.NAME_CHARS) or None
 
 
 def _whole_number(node: Node, report: Report) -> int:
@@ -133,7 +125,7 @@ READERS: Mapping[str, Callable[[Node, Report], object]] = {
     "members": _names,
     "model": _model,
     "fallback_model": _model,
-    "instructions": lambda node, _: _text(node, limits.INSTRUCTIONS_CHARS),
+    "instructions": lambda node, _: yamlvalues.stripped(node, limits.INSTRUCTIONS_CHARS),
     "temperature": lambda node, _: float(yamlvalues.number(node)),
     "max_tokens": _max_tokens,
     "params": yamlvalues.json_object,
@@ -146,8 +138,8 @@ READERS: Mapping[str, Callable[[Node, Report], object]] = {
     "user_instructions": _flag,
     "redact": _distinct_names,
     "redact_patterns": lambda node, report: list(_texts(node, report)),
-    "topic": lambda node, _: _text(node, rules.TOPIC_CHARS),
-    "topic_reply": lambda node, _: _text(node, rules.TOPIC_CHARS),
+    "topic": lambda node, _: yamlvalues.stripped(node, rules.TOPIC_CHARS),
+    "topic_reply": lambda node, _: yamlvalues.stripped(node, rules.TOPIC_CHARS),
     "topic_model": _model,
     "topic_fails_open": _flag,
     "max_rounds": _whole_number,

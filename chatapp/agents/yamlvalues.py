@@ -134,3 +134,10 @@ def _untyped(node: Scalar) -> object:
     if _OTHER_BASE.fullmatch(node.text):
         raise Mistake(node.line, f"{quoted(node.text)} is ambiguous. Drop the leading zero, or quote it.")
     return number(node) if _NUMBER.fullmatch(word) else node.text
+
+
+def stripped(node: Node, most: int) -> str:
+    """Text without the space around it, such as the line break that ends a `|` block."""
+    if len(found := text(node).strip()) > most:
+        raise Mistake(node.line, f"This has {len(found):,} characters; the limit is {most:,}.")
+    return found

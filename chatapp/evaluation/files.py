@@ -165,10 +165,7 @@ def _at(node: Node) -> Iterator[None]:
 
 
 def _text(node: Node | None, most: int) -> str:
-    text = yamlvalues.text(node).strip() if node else ""
-    if node and len(text) > most:
-        raise Mistake(node.line, f"This has {len(text):,} characters; the limit is {most:,}.")
-    return text
+    return yamlvalues.stripped(node, most) if node else ""
 
 
 def _line(node: Node | None, most: int) -> str:

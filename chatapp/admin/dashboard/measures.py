@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from chatapp.budgets import amounts
+from chatapp.core.text import counted
 from chatapp.figures.sums import Sums
 
 
@@ -41,17 +42,13 @@ def duration(milliseconds: float | None) -> str:
     return f"{milliseconds:g} ms" if milliseconds < 1000 else f"{round(milliseconds / 1000, 1):,g} s"
 
 
-def _some(count: int, thing: str) -> str:
-    return f"{count:,} {thing}{'' if count == 1 else 's'}"
-
-
 def _share(part: int, whole: int, of: str) -> str:
     return f"{100 * part / whole:.3g}% {of}" if whole > 0 else "–"
 
 
 def _failures(sums: Sums) -> str:
     rate = [_share(sums.failed_answers, sums.answers, "of answers")] if sums.answers else []
-    return ", ".join(rate + [_some(sums.failed_calls, "failed call")] * bool(sums.failed_calls))
+    return ", ".join(rate + [counted(sums.failed_calls, "failed call")] * bool(sums.failed_calls))
 
 
 FIRST_TOKEN = Measure(
@@ -74,7 +71,7 @@ MEASURES = (
         weight="conversations",
         tick=short,
         headline=lambda sums: f"{sums.conversations:,}",
-        detail=lambda sums: _some(sums.answers, "answer"),
+        detail=lambda sums: counted(sums.answers, "answer"),
         nothing="None was begun.",
     ),
     Measure(
@@ -96,7 +93,7 @@ MEASURES = (
         weight="cost_nanos",
         tick=lambda nanos: money(nanos) if nanos < 1e12 else short(nanos / 1e9),
         headline=lambda sums: money(sums.cost_nanos),
-        detail=lambda sums: _some(sums.calls, "model call"),
+        detail=lambda sums: counted(sums.calls, "model call"),
         nothing="Nothing was spent. Only models that have prices cost anything.",
     ),
     FIRST_TOKEN,

@@ -3,13 +3,11 @@
 from collections.abc import Collection
 from uuid import UUID
 
-from django.db import connection
-
 from chatapp.conversations.search import index
 from chatapp.knowledge import fulltext
 from chatapp.knowledge.ingest import leftovers
 from chatapp.knowledge.ingest.pacing import paced
-from chatapp.models import Chunk
+from chatapp.models import Chunk, write_ahead_log
 
 MERGE_SECONDS = 2.0
 """For each index. A large one is finished by the hourly merge."""
@@ -25,16 +23,4 @@ def clear(document_ids: Collection[UUID]) -> None:
     index.compact(MERGE_SECONDS)
     if document_ids:
         fulltext.compact(seconds=MERGE_SECONDS)
-    if connection.vendor == "sqlite" and not connection.in_atomic_block:
-        _empty_the_journal()
-
-
-def _empty_the_journal() -> None:
-    """It holds up writers while it waits for readers, so it soon gives up."""
-    with connection.cursor() as cursor:
-        (patience,) = cursor.execute("PRAGMA busy_timeout").fetchone()
-        cursor.execute(f"PRAGMA busy_timeout = {_CHECKPOINT_MS}")
-        try:
-            cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchall()
-        finally:
-            cursor.execute(f"PRAGMA busy_timeout = {patience}")
+    write_ahead_log.empty(_CHECKPOINT_MS)

@@ -4,6 +4,7 @@ from collections import Counter
 
 from django.db.models import Count
 
+from chatapp.core.text import counted
 from chatapp.engine import RunContext, tool
 from chatapp.models import Document
 from chatapp.models.transactions import borrow
@@ -30,7 +31,7 @@ def _list(context: RunContext, path: str) -> str:
 def _collections(place: Place) -> tuple[list[str], int]:
     counts = dict(place.documents().values_list("collection").annotate(Count("pk")))
     lines = [
-        f"{each}/ ({_counted(counts.get(each.pk, 0), 'document')}) {each.description}".strip()
+        f"{each}/ ({counted(counts.get(each.pk, 0), 'document')}) {each.description}".strip()
         for each in place.collections
     ]
     return lines, len(lines)
@@ -46,7 +47,7 @@ def _inside(place: Place) -> tuple[list[str], int]:
             files.append(path)
         else:
             folders[path[:end]] += 1
-    lines = [f"{collection}/{name}/ ({_counted(n, 'document')})" for name, n in sorted(folders.items())]
+    lines = [f"{collection}/{name}/ ({counted(n, 'document')})" for name, n in sorted(folders.items())]
     shown = collection.documents.filter(path__in=sorted(files)[:ENTRIES])
     lines += sorted(f"{collection}/{document.path} ({_size(document)})" for document in shown)
     return lines, len(folders) + len(files)
@@ -55,9 +56,5 @@ def _inside(place: Place) -> tuple[list[str], int]:
 def _size(document: Document) -> str:
     if not document.lines:
         return places.why_unread(document)
-    lines = _counted(document.lines, "line")
-    return f"{_counted(document.pages, 'page')}, {lines}" if document.pages else lines
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+    lines = counted(document.lines, "line")
+    return f"{counted(document.pages, 'page')}, {lines}" if document.pages else lines
