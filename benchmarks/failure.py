@@ -5,6 +5,8 @@ import sys
 from collections.abc import Callable
 from typing import NoReturn
 
+from launcher.process import LaunchError
+
 
 class Failure(Exception):
     """A process did not start, a page was not served, or an answer did not arrive whole."""
@@ -15,7 +17,7 @@ def exit_with(main: Callable[[], int]) -> NoReturn:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         sys.exit(main())
-    except Failure as failure:
+    except (Failure, LaunchError) as failure:
         sys.exit(f"Failed: {failure}")
     except KeyboardInterrupt:
         sys.exit("Interrupted.")

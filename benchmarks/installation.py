@@ -1,6 +1,5 @@
 """A chatapp in a scratch folder, with one user and a mock model, set up by its own commands."""
 
-import os
 import secrets
 import subprocess
 import sys
@@ -11,9 +10,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from benchmarks import mock_model
-from benchmarks.database import scratch_database
 from benchmarks.failure import Failure
 from benchmarks.processes import ROOT, Server, serving
+from launcher.cluster import environment
+from launcher.postgres import scratch_database
 
 USER = "benchmark"
 TEAM = "benchmark-team"
@@ -45,7 +45,7 @@ class Installation:
 @contextmanager
 def installed(database_url: str | None) -> Iterator[Installation]:
     with ExitStack() as stack:
-        env = {key: value for key, value in os.environ.items() if not key.startswith(("CHATAPP_", "DJANGO_"))}
+        env = environment({})
         env["CHATAPP_DATA_DIR"] = stack.enter_context(
             tempfile.TemporaryDirectory(prefix="chatapp-benchmark-")
         )

@@ -12,6 +12,7 @@ from chatapp.accounts import users
 from chatapp.agents import defaults
 from chatapp.engine import requests
 from chatapp.models import Agent
+from launcher.process import HOST
 from tests.support import tools
 from tests.support.api import Api
 from tests.support.model_server import NAME, ScriptedModel
@@ -26,11 +27,16 @@ SLOW = re.compile(
     r"browser|test_daphne|test_wheel|test_real_|test_builtin\.py|test_mcp_calls|test_documentation"
     r"|test_serve\.|_propert|admin/test_(bad_input|vendors|long_lists)|test_secrets"
 )
+ONCE = re.compile(r"tests/(faults|cluster)/")
+"""They bring their own databases, so a second run on PostgreSQL would only repeat them."""
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        if ONCE.match(item.nodeid) and not {"db", "transactional_db"} & set(item.fixturenames):
+            item.add_marker("slow")
+            continue
         if {"db", "transactional_db", "install"} & set(item.fixturenames) or item.get_closest_marker(
             "django_db"
         ):
@@ -53,7 +59,8 @@ def postgres_server():
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(postgres_server):
     if postgres_server:
-        django_settings.DATABASES["default"]["HOST"] = str(postgres_server.folder)
+        server = postgres_server.server
+        django_settings.DATABASES["default"].update(HOST=HOST, PORT=server.port, PASSWORD=server.password)
 
 
 @pytest.fixture

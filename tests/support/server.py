@@ -1,7 +1,6 @@
 """A real `chatapp serve`, in a process of its own."""
 
 import json
-import os
 import queue
 import re
 import subprocess
@@ -11,6 +10,7 @@ import threading
 from functools import cache
 from pathlib import Path
 
+from launcher.cluster import environment
 from tests.support.model_server import NAME
 
 ROOT = Path(__file__).parent.parent.parent
@@ -23,6 +23,29 @@ from chatapp.management.cli import main
 for sys.argv[1:] in json.loads(sys.argv[1]):
     main()
 """
+
+
+def variables_for(model):
+    """No model is fetched, and none but the scripted one is asked."""
+    endpoint = {"CHATAPP_MODEL_BASE_URL": model.url, "CHATAPP_MODEL": NAME} if model else {}
+    off = {"CHATAPP_LOCAL_MODEL": "off", "CHATAPP_EMBEDDING_MODEL": "off", "CHATAPP_PLAIN_TITLES": "true"}
+    return off | endpoint
+
+
+def user_commands(name, *options, agents=None):
+    """The last of them prints an API token."""
+    loading = [["loadagents", agents]] if agents else []
+    return [["adduser", name, "--password", PASSWORD, *options], *loading, ["addtoken", name]]
+
+
+def run_together(env, commands, cwd=None):
+    """In one process, which starts more slowly than most commands run. Returns what they print."""
+    program = [sys.executable, "-c", _TOGETHER.format(root=str(ROOT)), json.dumps(commands, default=str)]
+    result = subprocess.run(
+        program, env=env, cwd=cwd, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=90
+    )
+    assert result.returncode == 0, result.stderr
+    return result.stdout
 
 
 @cache
@@ -41,10 +64,7 @@ class Installation:
         if not empty and "CHATAPP_DATABASE_URL" not in variables and not folder.exists():
             folder.mkdir(mode=0o700, parents=True)
             (folder / DATABASE).write_bytes(_migrated())
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("CHATAPP_", "DJANGO_"))}
-        endpoint = {"CHATAPP_MODEL_BASE_URL": model.url, "CHATAPP_MODEL": NAME} if model else {}
-        self.env = inherited | {"CHATAPP_DATA_DIR": str(folder), "CHATAPP_LOCAL_MODEL": "off"}
-        self.env |= {"CHATAPP_EMBEDDING_MODEL": "off", "CHATAPP_PLAIN_TITLES": "true"} | endpoint | variables
+        self.env = environment({"CHATAPP_DATA_DIR": str(folder)} | variables_for(model) | variables)
         self.program = program or [sys.executable, str(ROOT / "manage.py")]
         self.cwd = folder.parent
         self.process = None
@@ -74,14 +94,10 @@ class Installation:
 
     def add_user(self, name, *options, agents=None):
         """Returns an API token."""
-        adding = ["adduser", name, "--password", PASSWORD, *options]
-        loading = [["loadagents", agents]] if agents else []
-        return self.run_together(adding, *loading, ["addtoken", name]).split()[-1]
+        return self.run_together(*user_commands(name, *options, agents=agents)).split()[-1]
 
     def run_together(self, *commands):
-        """In one process, which starts more slowly than most commands run. Returns what they print."""
-        program = [sys.executable, "-c", _TOGETHER.format(root=str(ROOT))]
-        return self.run(json.dumps(commands, default=str), program=program).stdout
+        return run_together(self.env, commands, self.cwd)
 
     def start(self):
         """A restart keeps the port, so that open pages find their way back."""

@@ -111,9 +111,9 @@ def test_a_role_that_may_not_create_extensions_can_install(postgres_server, inst
     if not postgres_server:
         pytest.skip("Only PostgreSQL has extensions")
     with psycopg.connect(postgres_server.url("postgres"), autocommit=True) as superuser:
-        superuser.execute("CREATE ROLE humble LOGIN")
+        superuser.execute(f"CREATE ROLE humble LOGIN PASSWORD '{postgres_server.server.password}'")
         superuser.execute("CREATE DATABASE humble OWNER humble")
-    url = postgres_server.url("humble").replace("chatapp@", "humble@")
+    url = postgres_server.url("humble").replace("//chatapp:", "//humble:")
     assert install(CHATAPP_DATABASE_URL=url).add_user("someone")
     with psycopg.connect(url) as humble:
         found = humble.execute("SELECT to_regtype('vector'), to_regclass('chatapp_fulltext')::text")
