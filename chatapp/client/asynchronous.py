@@ -204,5 +204,8 @@ class AsyncClient:
 def _contents(path: Path) -> bytes:
     with path.open("rb") as file:
         if len(data := file.read(limits.FILE_BYTES + 1)) > limits.FILE_BYTES:
-            raise TooLarge(f"{path.name}: a file holds up to {limits.FILE_BYTES // 2**20} MB.")
+            raise TooLarge(
+                f"{path.name}: a file holds up to {limits.FILE_BYTES // 2**20} MB. "
+                "If the server takes more, set CHATAPP_FILE_MB here too."
+            )
     return data

@@ -1,4 +1,16 @@
-"""The limits that more than one layer must agree on. `docs/configuration.md` lists them all."""
+"""The limits that more than one layer must agree on. `docs/limits.md` lists them all."""
+
+import os
+
+VARIABLES = {"CHATAPP_FILE_MB": 50, "CHATAPP_IMPORT_MB": 1024, "CHATAPP_USER_STORAGE_MB": 1024}
+"""With their defaults. They are read here because the client and the parsers have no Django settings."""
+
+
+def _bytes(variable: str) -> int:
+    """A bad value is for the settings to refuse: an import must not fail over it."""
+    value = os.environ.get(variable, "").strip()
+    return (int(value) if value.isdecimal() else VARIABLES[variable]) * 2**20
+
 
 MESSAGE_CHARS = 1_000_000
 INSTRUCTIONS_CHARS = 100_000
@@ -25,11 +37,12 @@ REASON_CHARS = 2_000
 SUBSCRIPTIONS = 1_000
 PATH_CHARS = 500
 ATTACHMENTS = 10
-FILE_BYTES = 50 * 2**20
+FILE_BYTES = _bytes("CHATAPP_FILE_MB")
+USER_BYTES = _bytes("CHATAPP_USER_STORAGE_MB")  # Of attachments, and as much again of documents.
 
 # The longest message fits even if JSON spells each of its characters as an escaped surrogate pair.
 REQUEST_BYTES = 16 * 2**20
 # The largest file fits, and one somewhat past that is refused by its name.
 UPLOAD_BYTES = 2 * FILE_BYTES
 UPLOAD_FILES = 100
-IMPORT_BYTES = 2**30
+IMPORT_BYTES = _bytes("CHATAPP_IMPORT_MB")

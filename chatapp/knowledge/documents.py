@@ -19,7 +19,7 @@ from chatapp.models import Collection, Document, User
 from chatapp.models.transactions import writing
 
 PER_COLLECTION = 50_000
-BYTES_PER_USER = 2**30
+BYTES_PER_USER = limits.USER_BYTES
 NO_SUCH_COLLECTION = "There is no such collection."
 _LINES_AT_ONCE = 20_000
 _DOCUMENTS_AT_ONCE = 20

@@ -15,7 +15,7 @@ FILE = "chatapp.body"
 BLOCK_BYTES = 2**18
 DRAINED_TIMES = 10
 """Most clients read no answer until they have sent all, so this many times the limit is read and dropped."""
-ARRIVING_BYTES = 4 * limits.IMPORT_BYTES
+ARRIVING_BYTES = 4 * max(limits.IMPORT_BYTES, limits.UPLOAD_BYTES)
 """Of all long bodies together. They go to disk before anyone has asked who sends them."""
 
 _UPLOAD_PATH = re.compile(rb"/(documents|attachments)/?\Z|\A/admin/chatapp/document/add/\Z")
@@ -49,7 +49,7 @@ _UPLOAD = Bound(
     f"A file holds up to {limits.FILE_BYTES // 2**20} MB, and an upload {limits.UPLOAD_BYTES // 2**20} MB.",
 )
 _IMPORT = Bound(
-    limits.IMPORT_BYTES + BLOCK_BYTES, f"A file to import holds up to {limits.IMPORT_BYTES // 2**30} GB."
+    limits.IMPORT_BYTES + BLOCK_BYTES, f"A file to import holds up to {limits.IMPORT_BYTES // 2**20:,} MB."
 )
 
 

@@ -29,7 +29,7 @@ from chatapp.models.transactions import disconnected, writing
 TYPES = ("log", "configuration", "stack trace", "error message", "file")
 WHOLE_CHARS = 200_000
 UNSENT_PER_USER = 50
-BYTES_PER_USER = 2**30
+BYTES_PER_USER = limits.USER_BYTES
 KEEP_UNSENT = timedelta(days=1)
 READ_AT_ONCE = 4
 WAIT_SECONDS = 60

@@ -55,7 +55,7 @@ def add(user: User, sent: Sequence["UploadedFile[Any]"]) -> Import:
     [file] = sent
     if (file.size or 0) > limits.IMPORT_BYTES:
         raise TooLarge(
-            _("A file to import holds up to %(most)s GB.") % {"most": limits.IMPORT_BYTES // 2**30}
+            _("A file to import holds up to %(most)s MB.") % {"most": f"{limits.IMPORT_BYTES // 2**20:,}"}
         )
     _check_none_is_open(user)
     row = Import(user=user, name=uploads.checked_name(file.name or ""))

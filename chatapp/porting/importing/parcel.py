@@ -12,12 +12,13 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
+from chatapp.core import limits
 from chatapp.core.errors import Invalid, TooLarge
 from chatapp.core.text import clean, shorten
 from chatapp.porting.importing import formats, items, own
 from chatapp.porting.importing.items import Item, Malformed
 
-UNPACKED_BYTES = 2 * 2**30
+UNPACKED_BYTES = 2 * limits.IMPORT_BYTES
 DIRECTORY_BYTES = 16 * 2**20
 """Over 100,000 files."""
 STRANGERS = 100
@@ -93,9 +94,9 @@ class Parcel:
         # `zipfile` gives no more than the size that the directory states.
         wanted = [*self._members, *self._attached.values()]
         if sum(member.file_size for member in wanted) > UNPACKED_BYTES:
-            most = {"most": f"{UNPACKED_BYTES / 2**30:g}"}
+            most = {"most": f"{UNPACKED_BYTES // 2**20:,}"}
             raise TooLarge(
-                _("The conversations of a ZIP may unpack to %(most)s GB. Import it in parts.") % most
+                _("The conversations of a ZIP may unpack to %(most)s MB. Import it in parts.") % most
             )
         if any(member.flag_bits & 1 for member in wanted):
             raise Malformed(_("The ZIP has a password. Unpack it first."))
