@@ -45,18 +45,24 @@ class PageDoor(Door):
     """Speaks in htmx partials. Only the replies to requests are JSON."""
 
     def outcome(self, frames: Sequence[str]) -> str | None:
-        if frames[-1].startswith("{"):
-            return super().outcome(frames)
-        if not (ended := dict(_RUN_ENDED.findall(frames[-1]))):
-            return None
-        return ended.get(next(drawn[1] for frame in frames if (drawn := _RUN.search(frame))))
+        return super().outcome(frames) if frames[-1].startswith("{") else page_outcome(frames)
 
     def shows(self, frames: Sequence[str], texts: Sequence[str]) -> bool:
-        if not settings.configured:  # The renderer translates its labels.
-            settings.configure(USE_I18N=False)
-        shown = partials.answers_after(frame for frame in frames if not frame.startswith("{"))
-        wanted = [partials.parse(render(text)) for text in texts]
-        return sorted(str(each.children) for each in shown) == sorted(str(each.children) for each in wanted)
+        return page_shows(frames, texts)
+
+
+def page_outcome(frames: Sequence[str]) -> str | None:
+    if not (ended := dict(_RUN_ENDED.findall(frames[-1]))):
+        return None
+    return ended.get(next(drawn[1] for frame in frames if (drawn := _RUN.search(frame))))
+
+
+def page_shows(frames: Sequence[str], texts: Sequence[str]) -> bool:
+    if not settings.configured:  # The renderer translates its labels.
+        settings.configure(USE_I18N=False)
+    shown = partials.answers_after(frame for frame in frames if not frame.startswith("{"))
+    wanted = [partials.parse(render(text)) for text in texts]
+    return sorted(str(each.children) for each in shown) == sorted(str(each.children) for each in wanted)
 
 
 def relay(server: Server) -> Door:

@@ -30,6 +30,10 @@ def direct_waits(model_url: str, streams: int) -> list[float]:
 
 def added_ms(rounds: Sequence[Round], direct: Sequence[float], percentile: int) -> float:
     waits = [wait for each in rounds for reply in each.replies if (wait := reply.first_token_seconds)]
+    return later_by_ms(waits, direct, percentile)
+
+
+def later_by_ms(waits: Sequence[float], direct: Sequence[float], percentile: int) -> float:
     return 1000 * (_nearest_rank(waits, percentile) - _nearest_rank(direct, percentile))
 
 

@@ -12,6 +12,8 @@ from benchmarks.answers import LEADER_SAYS, Answer
 
 NAME = "mock-model"
 _DONE = b"data: [DONE]\n\n"
+_written: dict[str, dict[str, float]] = {}
+"""By prompt: how many tokens were sent, and when the last was due, on the clock that all processes share."""
 
 
 async def complete(request: web.Request) -> web.StreamResponse:
@@ -24,10 +26,24 @@ async def complete(request: web.Request) -> web.StreamResponse:
     with suppress(ConnectionError):
         await response.write(_chunk({"role": "assistant", "content": ""}))
         start = time.monotonic()
+        written = _written[answer.prompt] = {"tokens": 0, "due": start + (answer.length - 1) / answer.rate}
         for index, token in enumerate(answer.tokens()):
             await asyncio.sleep(start + index / answer.rate - time.monotonic())
             await response.write(_chunk({"content": token}))
+            written["tokens"] += 1
         await response.write_eof(_chunk({}, "stop") + _DONE)
+    return response
+
+
+async def list_models(request: web.Request) -> web.Response:
+    return web.json_response(
+        {"object": "list", "data": [{"id": NAME, "object": "model", "owned_by": "mock"}]}
+    )
+
+
+async def take_written(request: web.Request) -> web.Response:
+    response = web.json_response(_written)
+    _written.clear()
     return response
 
 
@@ -56,6 +72,8 @@ def _chunk(delta: dict[str, object], finish_reason: str | None = None) -> bytes:
 def main() -> None:
     app = web.Application()
     app.router.add_post("/v1/chat/completions", complete)
+    app.router.add_get("/v1/models", list_models)
+    app.router.add_delete("/v1/written", take_written)
     listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
     print(f"serving http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
     web.run_app(app, sock=listener, access_log=None, print=None, backlog=1024, shutdown_timeout=1)

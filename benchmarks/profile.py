@@ -26,7 +26,7 @@ def main() -> int:
             door = doors.relay(server) if is_bare else product(server, installation)
             load.warm_up(door, options.streams)
             print(f"The server's pid is {server.pid}.", flush=True)
-            with _recording(server.pid, options.record) if options.record else nullcontext():
+            with recording(server.pid, options.record) if options.record else nullcontext():
                 for number in range(1, options.rounds + 1):
                     answer = Answer(options.shape, options.tokens, options.rate, number)
                     print(_describe(load.run(door, answer, options.streams)), flush=True)
@@ -56,7 +56,7 @@ def _describe(done: load.Round) -> str:
 
 
 @contextmanager
-def _recording(pid: int, file: Path) -> Iterator[None]:
+def recording(pid: int, file: Path) -> Iterator[None]:
     program = shutil.which(
         "py-spy", path=os.pathsep.join([sysconfig.get_path("scripts"), *os.get_exec_path()])
     )
