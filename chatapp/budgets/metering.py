@@ -17,9 +17,10 @@ from chatapp.budgets.payers import Payer
 from chatapp.core.errors import OverBudget
 from chatapp.engine import Toolless, tokens
 from chatapp.engine.model import End, Model, ModelError, Output, Purpose, Request, Text, Thinking, Usage
-from chatapp.models import ChatModel
+from chatapp.models import ChatModel, Provider
 from chatapp.models.ledger import Reservation
 from chatapp.models.transactions import borrow
+from chatapp.telemetry import model_calls
 
 __all__ = ["Call", "Metered", "Payer", "stream"]
 
@@ -78,6 +79,7 @@ class _Meter:
         self._began = time.monotonic()
         self._bytes = 0
         self._usage: Usage | None = None
+        self._finish_reason: str | None = None
         self._waits = False
         self._has_answered = False
         self._got_the_rest = False
@@ -110,7 +112,11 @@ class _Meter:
                 self._usage = Usage()
             raise
         finally:
-            await keeper.settle(self._reading())
+            reading = self._reading()
+            try:
+                self._report(reading)
+            finally:
+                await keeper.settle(reading)
 
     async def _reserve(self, keeper: bookkeeper.Bookkeeper) -> Request:
         call, row, request = self._call, self._row, self._request
@@ -157,7 +163,7 @@ class _Meter:
 
     def _count(self, output: Output) -> None:
         if isinstance(output, End):
-            self._usage = output.usage
+            self._usage, self._finish_reason = output.usage, output.finish_reason
             return
         text = output.text if isinstance(output, Text | Thinking) else output.arguments
         self._has_answered |= not isinstance(output, Thinking)
@@ -173,6 +179,26 @@ class _Meter:
         row.input_tokens, row.output_tokens = _sane(usage.input_tokens), _sane(usage.output_tokens)
         row.estimated, row.duration_ms = usage.estimated, self._milliseconds()
         return row
+
+    def _report(self, row: Reservation) -> None:
+        if not model_calls.are_measured():
+            return
+        provider = self._call.row.provider
+        ended = model_calls.Ended(
+            model=row.model_name,
+            vendor="llamacpp" if provider.kind == Provider.Kind.BUILT_IN else provider.vendor,
+            address=provider.base_url,
+            purpose=self._call.purpose,
+            request=self._request,
+            conversation_id=self._call.conversation_id,
+            run_id=self._call.run_id,
+            usage=Usage(row.input_tokens, row.output_tokens, row.estimated),
+            seconds=time.monotonic() - self._began,
+            first_token_seconds=None if row.first_token_ms is None else row.first_token_ms / 1000,
+            finish_reason=self._finish_reason,
+            error=row.error_code,
+        )
+        model_calls.record(ended)
 
     def _milliseconds(self) -> int:
         return _sane(round((time.monotonic() - self._began) * 1000))

@@ -17,6 +17,7 @@ from chatapp.events.journal import Charge, Memo, Writer
 from chatapp.events.records import EndStatus, MessageRecord, Origin, RunError, SourceRecord
 from chatapp.models import ShieldHit
 from chatapp.runs.sources import TurnSources
+from chatapp.telemetry import attempts
 
 APPROVAL_LASTS = timedelta(hours=24)
 
@@ -38,12 +39,14 @@ class Recorder:
         self._has_notice = False
         self._estimate = 0
         self._advance = 0
+        self._watch = attempts.current()
 
     def record(self, event: engine.Event) -> None:
         add, origin = self._writer.add, self._origin
         match event:
             case engine.Delta():
                 self._chunk(event)
+                return
             case engine.MessageCompleted(message):
                 add(log.MessageComplete(**origin, message=self._completed(message)))
                 self._keep_memo(message)
@@ -91,6 +94,8 @@ class Recorder:
                 failure = RunError.of(error) if error else None
                 status: EndStatus = "failed" if error else "completed"
                 add(log.RunFinished(**origin, status=status, error=failure, usage=usage))
+        if self._watch:
+            self._watch.see(self._job, event)
 
     def notice(self, code: log.NoticeCode, message: str) -> None:
         self._has_notice = True
@@ -122,6 +127,8 @@ class Recorder:
             # Vendors report usage at the end of a stream, which a stop or a crash never reaches.
             self._advance, self._estimate = self._estimate, 0
             self._charge(Usage(self._advance))
+            if self._watch:
+                self._watch.text_begins()
         chunk = log.Chunk(
             **self._origin,
             type="thinking_chunk" if delta.thinking else "message_chunk",

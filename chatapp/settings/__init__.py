@@ -6,7 +6,7 @@ import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
 from chatapp.core import limits
-from chatapp.settings import environment, languages
+from chatapp.settings import environment, languages, telemetry
 from chatapp.settings.console import UNFOLD as UNFOLD
 
 django_stubs_ext.monkeypatch()
@@ -57,6 +57,9 @@ MAIL_SERVER = environment.mail_server()
 DEFAULT_FROM_EMAIL = environment.mail_sender(ALLOWED_HOSTS[-1] if _public else "localhost")
 if MAIL_SERVER and not PUBLIC_URL:
     raise ImproperlyConfigured("CHATAPP_SMTP_URL needs CHATAPP_PUBLIC_URL, for the links in the mail.")
+
+METRICS_TOKEN = telemetry.metrics_token()
+TRACES_ENDPOINT = telemetry.traces_endpoint()
 
 INSTALLED_APPS = [
     "chatapp",
