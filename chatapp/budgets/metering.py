@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, replace
 from itertools import chain
 from uuid import UUID, uuid4
 
+from django.conf import settings
 from django.utils import timezone
 
 from chatapp.budgets import bookkeeper, caps, refusals, standing
@@ -184,10 +185,11 @@ class _Meter:
         if not model_calls.are_measured():
             return
         provider = self._call.row.provider
+        is_from_environment = provider.kind == Provider.Kind.ENVIRONMENT
         ended = model_calls.Ended(
             model=row.model_name,
             vendor="llamacpp" if provider.kind == Provider.Kind.BUILT_IN else provider.vendor,
-            address=provider.base_url,
+            address=settings.MODEL_BASE_URL if is_from_environment else provider.base_url,
             purpose=self._call.purpose,
             request=self._request,
             conversation_id=self._call.conversation_id,

@@ -37,6 +37,8 @@ EMBEDDING_MODEL = environment.text("CHATAPP_EMBEDDING_MODEL")
 EMBEDDING_API_KEY = environment.text("CHATAPP_EMBEDDING_API_KEY")
 EMBEDDING_THRESHOLD = environment.number("CHATAPP_EMBEDDING_THRESHOLD")
 VECTOR_CACHE_BYTES = (environment.number("CHATAPP_VECTOR_CACHE_MB") or 256) * 2**20
+for _variable in limits.VARIABLES:
+    environment.number(_variable)  # Refuses a bad value. `limits` reads a good one.
 if EMBEDDING_BASE_URL and not EMBEDDING_MODEL:
     raise ImproperlyConfigured("CHATAPP_EMBEDDING_BASE_URL needs a model's name in CHATAPP_EMBEDDING_MODEL.")
 if (EMBEDDING_THRESHOLD or 0) > 100:
