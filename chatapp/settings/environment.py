@@ -20,11 +20,12 @@ def text(name: str) -> str:
     return os.environ.get(name, "").strip()
 
 
-def number(name: str) -> int | None:
+def number(name: str, *, least: int = 1) -> int | None:
     if not (value := text(name)):
         return None
-    if not (value.isdecimal() and 0 < int(value) < 2**31):
-        raise ImproperlyConfigured(f"{name} must be a whole number above 0, not {value!r}.")
+    if not (value.isdecimal() and least <= int(value) < 2**31):
+        bound = f"above {least - 1}" if least else "from 0 up"
+        raise ImproperlyConfigured(f"{name} must be a whole number {bound}, not {value!r}.")
     return int(value)
 
 
@@ -81,6 +82,20 @@ def mail_sender(public_host: str) -> str:
             "CHATAPP_MAIL_FROM must be like chat@example.org or Chat <chat@example.org>."
         )
     return sender
+
+
+def redis_url() -> str:
+    """Empty outside a cluster."""
+    if (parts := url("CHATAPP_REDIS_URL", "redis", "rediss", "unix")) is None:
+        return ""
+    if not (parts.path.strip("/") if parts.scheme == "unix" else parts.hostname):
+        raise ImproperlyConfigured("CHATAPP_REDIS_URL must be like redis://host:6379 or unix:///path.")
+    if not text("CHATAPP_DATABASE_URL"):
+        raise ImproperlyConfigured(
+            "CHATAPP_REDIS_URL makes a cluster, which needs PostgreSQL. "
+            "Set CHATAPP_DATABASE_URL too, or unset it to serve from one process."
+        )
+    return text("CHATAPP_REDIS_URL")
 
 
 def data_dir() -> Path:
