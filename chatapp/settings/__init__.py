@@ -16,6 +16,9 @@ SECRET_KEY = environment.secret_key(DATA_DIR)
 SECRET_KEY_FALLBACKS = environment.text("CHATAPP_OTHER_SECRET_KEYS").split()
 SECRET_KEY_IS_GENERATED = not environment.text("CHATAPP_SECRET_KEY")
 DATABASES = {"default": environment.database(DATA_DIR)}
+REDIS_URL = environment.redis_url()
+WORKER_RUNS = environment.number("CHATAPP_WORKER_RUNS") or 500
+STOP_GRACE_SECONDS = environment.number("CHATAPP_STOP_GRACE", least=0)
 DEBUG = False
 
 _endpoint = environment.url("CHATAPP_MODEL_BASE_URL", "https", "http")
