@@ -3,7 +3,9 @@
 from django.urls import include, path
 
 from chatapp.admin import console
+from chatapp.web import failures
 
+handler500 = failures.server_error
 urlpatterns = [
     path("", include("chatapp.web.urls")),
     path("api/v1/", include("chatapp.api.openapi.views")),

@@ -13,6 +13,9 @@ class Clock:
     def left(self) -> float:
         return self._deadline - (time.monotonic() if self._paused_at is None else self._paused_at)
 
+    def extend(self, seconds: float) -> None:
+        self._deadline += seconds
+
     def hold(self, paused: bool) -> None:
         if paused and self._paused_at is None:
             self._paused_at = time.monotonic()

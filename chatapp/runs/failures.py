@@ -4,6 +4,7 @@ import logging
 
 from django.db import InterfaceError, OperationalError
 
+from chatapp.core import outages
 from chatapp.core.errors import ChatError, Unavailable
 
 logger = logging.getLogger(__name__)
@@ -12,7 +13,10 @@ logger = logging.getLogger(__name__)
 def explain(failure: Exception) -> ChatError:
     if isinstance(failure, ChatError):
         return failure
+    if outage := outages.cause_of(failure):
+        logger.warning("The storage cannot be used: %s", failure)
+        return outage
     logger.error("Unexpected failure", exc_info=failure)
     if isinstance(failure, OperationalError | InterfaceError):
-        return Unavailable("The server cannot use its database right now. Try again in a moment.")
+        return Unavailable(outages.NO_DATABASE)
     return ChatError("Something went wrong on the server. Its log has the details.")
