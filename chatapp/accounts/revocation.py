@@ -1,7 +1,7 @@
 """Telling open sockets and streams that their credentials have stopped being good.
 
-A process checks all that it holds together, once a second, which finds what other processes have done. A
-change in this process only makes it check sooner.
+A process checks all that it holds together, once a second, which finds what other processes have done. An
+announcement only makes it check sooner.
 """
 
 import asyncio
@@ -11,6 +11,7 @@ from contextlib import suppress
 from contextvars import Context
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 from django.db import Error as DatabaseFailure
@@ -22,6 +23,7 @@ from django.utils import timezone
 from chatapp.accounts import tokens
 from chatapp.accounts.tokens import Caller, Credentials
 from chatapp.core.errors import ChatError, Forbidden, Unauthorized
+from chatapp.events.relay import relay
 from chatapp.models import ApiToken, User
 from chatapp.models.transactions import borrow
 
@@ -101,6 +103,7 @@ async def until_void(who: Credentials | Caller) -> ChatError:
 def announce() -> None:
     """In a transaction that may void credentials. Saving or deleting a token or a user calls it."""
     transaction.on_commit(_check_now)
+    transaction.on_commit(partial(relay.tell, "credentials"))
 
 
 @receiver([post_save, post_delete], sender=ApiToken)
@@ -116,6 +119,9 @@ def _check_now() -> None:
     if watch := _watch:
         with suppress(RuntimeError):  # The loop has closed.
             watch.loop.call_soon_threadsafe(watch.due.set)
+
+
+relay.listen("credentials", _check_now)
 
 
 def _void_among(held: Collection[_Access]) -> dict[_Access, ChatError]:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
 from uuid import UUID
@@ -21,8 +21,14 @@ PATROL_SECONDS = 2.0
 
 class Runner:
     def __init__(
-        self, journal: Journal, builtin: BuiltinModel, unattended: Callable[[], set[UUID]] = leases.unattended
+        self,
+        journal: Journal,
+        builtin: BuiltinModel,
+        unattended: Callable[[], set[UUID]] = leases.unattended,
+        pass_on: Callable[[Collection[UUID]], None] | None = None,
     ) -> None:
+        """With `pass_on` it is one of many: it takes only what it is given, and passes on what it finds."""
+        self._pass_on = pass_on
         self._unattended = unattended
         self._journal = journal
         self._builtin = builtin
@@ -30,40 +36,55 @@ class Runner:
         self._drivers: dict[UUID, asyncio.Task[None]] = {}
         self._changed: set[UUID] = set()
         self._work: dict[UUID, Work] = {}
+        self._taking = True
         self._stopping = False
+
+    @property
+    def load(self) -> int:
+        return len(self._drivers)
 
     async def run(self) -> None:
         """Work until cancelled, and then hand the unfinished runs over."""
         dispatch.listen(self._hear_from_thread)
         try:
-            while True:
-                try:
-                    await self._patrol()
-                except Exception as error:
-                    logger.warning("Runs cannot be looked after: %s", error)
-                await asyncio.sleep(PATROL_SECONDS)
+            # Apart, since a patrol may wait for another process's lock for longer than a lease lasts.
+            async with asyncio.TaskGroup() as group:
+                group.create_task(_repeat(self._renew, "Leases cannot be renewed: %s"))
+                group.create_task(_repeat(self._patrol, "Runs cannot be looked after: %s"))
         finally:
             dispatch.listen(None)
             await self._hand_over()
+
+    def take(self, conversation_id: UUID) -> None:
+        """Work on a conversation, if it has a run that nobody else is working on."""
+        if work := self._work.get(conversation_id):
+            work.poke()
+        self._changed.add(conversation_id)
+        if conversation_id not in self._drivers and self._taking:
+            self._drivers[conversation_id] = asyncio.create_task(self._drive(conversation_id))
+
+    def take_no_more(self) -> None:
+        self._taking = False
+
+    async def idle(self) -> None:
+        """Returns when the runs that are now under way have ended, or wait for their users."""
+        if self._drivers:
+            await asyncio.wait(self._drivers.values())
 
     def _hear_from_thread(self, conversation_id: UUID, stopped: UUID | None) -> None:
         with suppress(RuntimeError):  # The loop has closed; the next start finds the work.
             self._loop.call_soon_threadsafe(self._hear, conversation_id, stopped)
 
     def _hear(self, conversation_id: UUID, stopped: UUID | None = None) -> None:
-        if work := self._work.get(conversation_id):
-            if stopped == work.writer.attempt.run_id:
-                work.writer.lose()
-            else:
-                work.poke()
-        self._changed.add(conversation_id)
-        if conversation_id not in self._drivers and not self._stopping:
-            self._drivers[conversation_id] = asyncio.create_task(self._drive(conversation_id))
+        if (work := self._work.get(conversation_id)) and stopped == work.writer.attempt.run_id:
+            work.writer.lose()
+        if conversation_id in self._drivers or not self._pass_on:
+            self.take(conversation_id)
 
     async def _drive(self, conversation_id: UUID) -> None:
         """Work through one conversation's runs."""
         try:
-            while conversation_id in self._changed and not self._stopping:
+            while conversation_id in self._changed and self._taking:
                 self._changed.discard(conversation_id)
                 if claim := await borrow(claims.take, conversation_id):
                     await self._attempt(claim)
@@ -89,20 +110,24 @@ class Runner:
         if not work.task.cancelled():
             work.task.result()
 
-    async def _patrol(self) -> None:
+    async def _renew(self) -> None:
         if writers := {work.writer.attempt: work.writer for work in self._work.values()}:
             for attempt in await self._journal.between_commits(partial(leases.renew, writers.keys())):
                 writers[attempt].lose()
+
+    async def _patrol(self) -> None:
         for work in self._work.values():
             work.recheck_trust()
         await bookkeeper.release_lapsed()
         await borrow(approvals.expire)
         await borrow(client_tools.expire)
-        for conversation_id in await borrow(self._unattended):
+        for conversation_id in (found := await borrow(self._unattended)):
             self._hear(conversation_id)
+        if self._pass_on and (others := found - self._drivers.keys()):
+            await borrow(self._pass_on, others)
 
     async def _hand_over(self) -> None:
-        self._stopping = True
+        self._taking, self._stopping = False, True
         for work in self._work.values():
             work.task.cancel()
         await asyncio.gather(*self._drivers.values())
@@ -111,5 +136,16 @@ class Runner:
         held = [work.writer.attempt for work in self._work.values()]
         try:
             await self._journal.between_commits(partial(leases.release, held))
+            if self._pass_on:
+                await borrow(self._pass_on, self._work.keys() | self._changed)
         except Exception as error:
             logger.warning("Unfinished runs will resume when their leases lapse: %s", error)
+
+
+async def _repeat(step: Callable[[], Awaitable[None]], complaint: str) -> None:
+    while True:
+        try:
+            await step()
+        except Exception as error:
+            logger.warning(complaint, error)
+        await asyncio.sleep(PATROL_SECONDS)

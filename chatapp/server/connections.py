@@ -2,6 +2,7 @@
 
 import threading
 
+from django.conf import settings
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 
@@ -12,6 +13,8 @@ from chatapp.web.middleware import View
 
 # What the pool has left when each of `borrow`'s threads, and the journal's, holds a connection.
 REQUESTS_AT_ONCE = 3
+# A cluster's server has no journal, and nothing on `borrow`'s threads that a short wait would harm.
+REQUESTS_AT_ONCE_IN_A_CLUSTER = 6
 WAIT_SECONDS = 30.0
 _BUSY = Unavailable("The server is busy. Try again in a moment.")
 
@@ -20,7 +23,9 @@ def share_of_the_pool(get_response: View) -> View:
     """Synchronous, and outside all that queries: a connection belongs to the thread that took it."""
     if connection.vendor != "postgresql":
         return get_response
-    places = threading.BoundedSemaphore(REQUESTS_AT_ONCE)
+    places = threading.BoundedSemaphore(
+        REQUESTS_AT_ONCE_IN_A_CLUSTER if settings.REDIS_URL else REQUESTS_AT_ONCE
+    )
 
     def middleware(request: HttpRequest) -> HttpResponse:
         if not places.acquire(timeout=WAIT_SECONDS):

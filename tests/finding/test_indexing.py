@@ -1,4 +1,5 @@
 import asyncio
+from dataclasses import replace
 from importlib import import_module
 
 from django.db import connection
@@ -6,6 +7,7 @@ from django.db import connection
 from chatapp.conversations.search import hits, index, indexing
 from chatapp.models import Conversation, Message
 from chatapp.models.transactions import borrow
+from chatapp.workers import periodic
 from tests.finding.test_search import found
 
 
@@ -89,9 +91,10 @@ def test_the_migration_takes_in_what_is_there(transactional_db, owner, chat):
 
 
 async def test_the_server_indexes_unasked(transactional_db, owner, chat, monkeypatch):
-    monkeypatch.setattr(indexing, "IDLE_SECONDS", 0.01)
+    often = [replace(job, seconds=0.01) for job in periodic.jobs() if job.name == "index"]
+    monkeypatch.setattr(periodic, "jobs", lambda: often)
     await borrow(chat, "otter")
-    job = asyncio.create_task(indexing.run())
+    job = asyncio.create_task(periodic.run())
     async with asyncio.timeout(20):
         while "otter" not in await borrow(stored):
             assert not (await asyncio.wait([job], timeout=0.01))[0]

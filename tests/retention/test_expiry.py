@@ -7,7 +7,8 @@ from django.utils import timezone
 
 from chatapp.models import Attachment, Conversation, Share, Tenant
 from chatapp.models.transactions import borrow
-from chatapp.retention import background, expiry
+from chatapp.retention import expiry
+from chatapp.workers import periodic
 from tests.admin.conftest import signed_in
 from tests.admin.pages import ask, url
 from tests.support.attachments import uploaded
@@ -68,7 +69,7 @@ async def test_the_server_erases_a_conversation_with_all_that_hangs_on_it(api, s
     await borrow(Conversation.objects.update, updated_at=timezone.now() - timedelta(2))
     await borrow(Tenant.objects.update, retention_days=1)
 
-    task = asyncio.create_task(background.run())
+    task = asyncio.create_task(periodic.run())
     await socket.until("conversation_deleted")
     task.cancel()
     assert await borrow(tables_holding, "Zanzibar") <= {"chatapp_entry_terms_data"}

@@ -1,22 +1,14 @@
-"""Working off what the triggers have queued: before a search, and now and then in the server."""
+"""Working off what the triggers have queued: before a search, and as a periodic job."""
 
-import asyncio
-import logging
 from itertools import accumulate
 from time import monotonic
 
 from chatapp.conversations.search import index
 from chatapp.knowledge.ingest.pacing import paced
 from chatapp.models import Conversation, Message, User
-from chatapp.models.transactions import borrow
-
-logger = logging.getLogger(__name__)
 
 BATCH = 200
 BATCH_CHARS = 200_000
-IDLE_SECONDS = 10
-BUSY_SECONDS = 0.1
-COMPACT_SECONDS = 3600
 
 
 def catch_up(user: User | None = None, seconds: float = 0) -> bool:
@@ -30,20 +22,6 @@ def catch_up(user: User | None = None, seconds: float = 0) -> bool:
         if monotonic() >= deadline:
             break
     return not entries
-
-
-async def run() -> None:
-    done, compacted = True, monotonic()
-    while True:
-        await asyncio.sleep(IDLE_SECONDS if done else BUSY_SECONDS)
-        try:
-            done = await borrow(catch_up)
-            if done and monotonic() - compacted > COMPACT_SECONDS:
-                compacted = monotonic()
-                await borrow(index.compact)
-        except Exception:
-            logger.exception("Messages could not be indexed")
-            done = True
 
 
 def _index(entries: list[index.Waiting]) -> None:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import timedelta
 from enum import IntEnum
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
@@ -10,6 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from chatapp.events.relay import relay
 from chatapp.knowledge.ingest.pacing import paced
 from chatapp.models import Collection, Document
 from chatapp.models.transactions import writing
@@ -40,8 +42,17 @@ def listen(listener: Callable[[], object] | None) -> None:
 
 
 def announce() -> None:
-    """Only a shortcut: a server also finds new work in the database within a second."""
-    transaction.on_commit(lambda: _listener() if _listener else None)
+    """Only a shortcut: new work is also found in the database within a second."""
+    transaction.on_commit(_wake)
+    transaction.on_commit(partial(relay.tell, "documents"))
+
+
+def _wake() -> None:
+    if listener := _listener:
+        listener()
+
+
+relay.listen("documents", _wake)
 
 
 def rank_in(collection: Collection, *, bulk: bool) -> Rank:

@@ -2,6 +2,7 @@ import gc
 import socket
 import sys
 from argparse import ArgumentParser
+from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -20,6 +21,7 @@ from chatapp.runs import leases
 from chatapp.server import addresses, memory
 from chatapp.server.progress import ModelProgress
 from chatapp.tools import registry
+from chatapp.workers import joining, schema
 
 
 class Command(base.Command):
@@ -34,9 +36,13 @@ class Command(base.Command):
         alone = connection.vendor == "sqlite"
         if alone:
             self._lock_folder()
+        if settings.REDIS_URL:
+            joining.set_up_connections("server")
         self._keys_known = key_users.enter()
         self._listener = addresses.listen(options["host"], options["port"])
         super().prepare(**options)
+        if settings.REDIS_URL:
+            schema.ensure()
         registry.available()  # A broken tool module is better found now than in someone's answer.
         if alone:
             leases.expire_all()
@@ -46,6 +52,7 @@ class Command(base.Command):
         _load_without("django.test.utils", "jinja2")  # 2 MB
         from chatapp.asgi import application
         from chatapp.server.daphne import Server
+        from chatapp.server.draining import Draining
 
         settings.ALLOWED_HOSTS += addresses.names_of(host)
         greeting = self._greeting(host, self._listener)
@@ -57,12 +64,14 @@ class Command(base.Command):
 
         async def start() -> None:
             running = service.start(ModelProgress(self.stdout).show)
+            await running.started()
             self.stdout.write(greeting)
             self.stdout.flush()
             if uses_builtin:
                 running.start_builtin(assistant)
 
-        Server(application, self._listener, on_start=start, on_stop=service.stop).run()
+        draining = Draining(application)
+        Server(draining, self._listener, on_start=start, on_stop=partial(service.stop, draining.idle)).run()
 
     def _lock_folder(self) -> None:
         """Held until the process ends, however it ends."""

@@ -1,0 +1,63 @@
+import asyncio
+import gc
+import signal
+from argparse import ArgumentParser
+from typing import Any
+
+from django.conf import settings
+from django.core.management import CommandError
+from django.db import connection
+
+from chatapp import service
+from chatapp.agents import chat_models, defaults
+from chatapp.management import base, key_users
+from chatapp.models import Agent, Tenant
+from chatapp.server import memory
+from chatapp.server.progress import ModelProgress
+from chatapp.tools import registry
+from chatapp.workers import joining, schema
+
+
+class Command(base.Command):
+    help = "In a cluster: do runs, ingests, imports, evaluations and periodic jobs."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        pass
+
+    def prepare(self, **options: Any) -> None:
+        if not settings.REDIS_URL:
+            raise CommandError(
+                "A worker belongs to a cluster: set CHATAPP_DATABASE_URL and CHATAPP_REDIS_URL. "
+                "Without Redis, `chatapp serve` does all the work itself."
+            )
+        memory.share_heaps()
+        joining.set_up_connections("worker")
+        self._keys_known = key_users.enter()
+        super().prepare(**options)
+        schema.ensure()
+        registry.available()  # A broken tool module is better found now than in someone's answer.
+
+    def handle(self, **options: Any) -> None:
+        assistant = defaults.assistant(defaults.tenant(Tenant.DEFAULT).pk)
+        uses_builtin = chat_models.built_in_is_a_default()
+        connection.close()
+        asyncio.run(self._work(assistant if uses_builtin else None))
+
+    async def _work(self, warm_for: Agent | None) -> None:
+        told_to_stop = asyncio.Event()
+        for number in (signal.SIGTERM, signal.SIGINT):
+            asyncio.get_running_loop().add_signal_handler(number, told_to_stop.set)
+        running = service.start(ModelProgress(self.stdout).show, worker=True)
+        gc.freeze()  # What start-up has loaded stays for good, and need not be searched for garbage again.
+        greeting = asyncio.create_task(self._greet(running, warm_for))
+        await told_to_stop.wait()
+        greeting.cancel()
+        await service.stop()
+
+    async def _greet(self, running: service.Service, warm_for: Agent | None) -> None:
+        await running.started()
+        most = settings.WORKER_RUNS
+        self.stdout.write(f"chatapp is working, on up to {most:,} runs at once. Stop it with Ctrl+C.")
+        self.stdout.flush()
+        if warm_for:
+            running.start_builtin(warm_for)
