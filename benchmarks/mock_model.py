@@ -11,7 +11,7 @@ from aiohttp import web
 from benchmarks.answers import LEADER_SAYS, Answer
 
 NAME = "mock-model"
-_DONE = b"data: [DONE]\n\n"
+DONE = b"data: [DONE]\n\n"
 _written: dict[str, dict[str, float]] = {}
 """By prompt: how many tokens were sent, and when the last was due, on the clock that all processes share."""
 
@@ -24,14 +24,14 @@ async def complete(request: web.Request) -> web.StreamResponse:
     response = web.StreamResponse(headers={"Content-Type": "text/event-stream"})
     await response.prepare(request)
     with suppress(ConnectionError):
-        await response.write(_chunk({"role": "assistant", "content": ""}))
+        await response.write(chunk({"role": "assistant", "content": ""}))
         start = time.monotonic()
         written = _written[answer.prompt] = {"tokens": 0, "due": start + (answer.length - 1) / answer.rate}
         for index, token in enumerate(answer.tokens()):
             await asyncio.sleep(start + index / answer.rate - time.monotonic())
-            await response.write(_chunk({"content": token}))
+            await response.write(chunk({"content": token}))
             written["tokens"] += 1
-        await response.write_eof(_chunk({}, "stop") + _DONE)
+        await response.write_eof(chunk({}, "stop") + DONE)
     return response
 
 
@@ -49,16 +49,16 @@ async def take_written(request: web.Request) -> web.Response:
 
 def _lead(last: dict[str, str]) -> bytes:
     if last["role"] == "tool":
-        return _chunk({"content": LEADER_SAYS}, "stop") + _DONE
+        return chunk({"content": LEADER_SAYS}, "stop") + DONE
     tasks = [orjson.dumps({"agent": "assistant", "task": task}) for task in last["content"].splitlines()]
     calls = [
         {"index": index, "id": f"call_{index}", "function": {"name": "ask_agent", "arguments": task.decode()}}
         for index, task in enumerate(tasks)
     ]
-    return _chunk({"tool_calls": calls}, "tool_calls") + _DONE
+    return chunk({"tool_calls": calls}, "tool_calls") + DONE
 
 
-def _chunk(delta: dict[str, object], finish_reason: str | None = None) -> bytes:
+def chunk(delta: dict[str, object], finish_reason: str | None = None) -> bytes:
     chunk = {
         "id": "chatcmpl-0123456789abcdef",
         "object": "chat.completion.chunk",
@@ -74,6 +74,10 @@ def main() -> None:
     app.router.add_post("/v1/chat/completions", complete)
     app.router.add_get("/v1/models", list_models)
     app.router.add_delete("/v1/written", take_written)
+    serve(app)
+
+
+def serve(app: web.Application) -> None:
     listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
     print(f"serving http://127.0.0.1:{listener.getsockname()[1]}/", flush=True)
     web.run_app(app, sock=listener, access_log=None, print=None, backlog=1024, shutdown_timeout=1)

@@ -37,12 +37,7 @@ class Server:
         return self._until(lambda: re.search(pattern, self._log.read_text()), f"print {pattern!r}")
 
     def cpu_seconds(self) -> float:
-        """User and system time of all its threads, ended ones too."""
-        if sys.platform == "linux":
-            # The id that clock_getcpuclockid(3) gives. It counts nanoseconds, where /proc has 10 ms ticks.
-            return time.clock_gettime(~self.pid << 3 | 2)
-        times = psutil.Process(self.pid).cpu_times()
-        return times.user + times.system
+        return cpu_seconds(self.pid)
 
     def resident_megabytes(self) -> float:
         """Its children aside."""
@@ -55,6 +50,15 @@ class Server:
                 raise Failure(f"A server did not {what}.")
             time.sleep(0.02)
         return found
+
+
+def cpu_seconds(pid: int) -> float:
+    """User and system time of all its threads, ended ones too."""
+    if sys.platform == "linux":
+        # The id that clock_getcpuclockid(3) gives. It counts nanoseconds, where /proc has 10 ms ticks.
+        return time.clock_gettime(~pid << 3 | 2)
+    times = psutil.Process(pid).cpu_times()
+    return times.user + times.system
 
 
 def serving(*arguments: str, env: Mapping[str, str] | None = None) -> AbstractContextManager[Server]:

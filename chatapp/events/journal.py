@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from itertools import groupby
+from time import monotonic
 from typing import TypeVar
 from uuid import UUID
 
@@ -21,11 +22,12 @@ from chatapp.events.hub import hub
 from chatapp.events.types import Chunk, Entry, Event
 from chatapp.models import Message
 from chatapp.models.transactions import borrow_on, writing
+from chatapp.telemetry import metrics
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
-# Long enough for the streams to have been read.
+# For text that came between two beats, in case no stream brings any with the next.
 _AFTER_THE_BEAT = 0.01
 
 
@@ -92,14 +94,19 @@ class Journal:
         self._waiting: list[asyncio.Future[None]] = []
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
+        self._beat = 0.0
         self._closed = False
 
     def queue(self, writer: Writer, item: Item, urgent: bool) -> None:
         self._batch.setdefault(writer, []).append(item)
         if urgent:
             self._due.set()
+        elif (coming := beat.shared.next()) != self._beat:
+            # The first since a beat. The other streams are read in this same turn of the loop.
+            self._beat = coming
+            self._due.set()
         elif self._timer is None:
-            delay = beat.seconds_until_next(plus=_AFTER_THE_BEAT)
+            delay = coming + _AFTER_THE_BEAT - monotonic()
             self._timer = asyncio.get_running_loop().call_later(delay, self._due.set)
 
     async def flushed(self) -> None:
@@ -138,7 +145,8 @@ class Journal:
 
     async def _commit(self, batch: Batch) -> None:
         try:
-            entries, refused = await self.between_commits(partial(_store, batch))
+            with metrics.commit(len(batch)):
+                entries, refused = await self.between_commits(partial(_store, batch))
         except Exception as error:
             # Bad data is one run's fault. After a lost connection nobody knows what was stored, so a second
             # try could store it twice: those runs go on from the database instead, as after a crash.

@@ -24,7 +24,7 @@ from chatapp.events.records import (
     Versions,
 )
 
-NoticeCode = Literal["retrying", "model_starting", "summarising", "reading", "budget_reserved"]
+NoticeCode = Literal["retrying", "model_starting", "summarising", "reading", "budget_reserved", "no_worker"]
 
 
 @dataclass(frozen=True, kw_only=True)

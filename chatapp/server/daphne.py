@@ -19,6 +19,7 @@ from chatapp.api import responses
 from chatapp.core import limits
 from chatapp.core.errors import Unavailable
 from chatapp.server import bodies
+from chatapp.telemetry import requests
 
 reactor: Any = _reactor
 Hook = Callable[[], Coroutine[Any, Any, None]]
@@ -49,6 +50,7 @@ class Server(server.Server):  # type: ignore[misc]
         self._stopping = False
 
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> object:
+        scope["request_id"] = protocol.request_id = requests.id_of(scope)
         if body := getattr(protocol, "long_body", None):
             scope[bodies.FILE] = body
         return super().create_application(protocol, scope)
@@ -92,6 +94,10 @@ class _PacedWebSocket(WebSocketProtocol):  # type: ignore[misc]
     """Writes without delay, and stops reading from a client that sends faster than it is served."""
 
     _paused = False
+
+    def serverAccept(self, subprotocol: str | None = None) -> None:
+        """Daphne would drop the headers of an application's `websocket.accept`."""
+        super().serverAccept((subprotocol, {"X-Request-Id": self.request_id}))
 
     def sendData(self, data: bytes, sync: bool = False, chopsize: int | None = None) -> None:
         """Twisted would first ask the kernel whether there is room, at three more system calls a frame."""

@@ -84,7 +84,7 @@ class Exchange:
         if transport and transport.is_reading():  # If not, aiohttp has paused it and has a backlog.
             transport.pause_reading()
             try:
-                await asyncio.sleep(beat.seconds_until_next())
+                await asyncio.sleep(beat.shared.join() - monotonic())
             finally:
                 transport.resume_reading()
 
