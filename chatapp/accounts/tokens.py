@@ -19,6 +19,7 @@ from chatapp.core import limits
 from chatapp.core.errors import Forbidden, Invalid, NotFound, TooLarge, Unauthorized
 from chatapp.core.text import clean
 from chatapp.models import ApiToken, User
+from chatapp.models.prepared import first, prepared
 from chatapp.models.transactions import writing
 
 MOST_HELD = 50
@@ -141,10 +142,8 @@ def authenticate(credentials: Credentials, *any_of: Scope) -> User:
 def identify(credentials: Credentials) -> Caller:
     if not credentials.token:
         raise Unauthorized("Send an API token, as `Authorization: Bearer TOKEN`.")
-    try:
-        token = ApiToken.objects.unrevoked().select_related("user").get(digest=_digest(credentials.token))
-    except ApiToken.DoesNotExist:
-        raise Unauthorized(UNKNOWN) from None
+    if (token := first(_unrevoked(_digest(credentials.token)))) is None:
+        raise Unauthorized(UNKNOWN)
     if token.has_expired:
         raise Unauthorized(EXPIRED)
     _note_use(token)
@@ -157,6 +156,11 @@ def identify(credentials: Credentials) -> Caller:
     if not token.is_service:
         raise Forbidden("X-User-Id: only a service token may act for another user.")
     return _caller(_end_user(user.tenant_id, credentials.user_id), token)
+
+
+@prepared
+def _unrevoked(digest: str) -> QuerySet[ApiToken]:
+    return ApiToken.objects.unrevoked().select_related("user").filter(digest=digest)
 
 
 def _caller(user: User, token: ApiToken) -> Caller:

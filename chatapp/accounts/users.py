@@ -6,11 +6,13 @@ from datetime import timedelta
 from django.core import signing
 from django.core.exceptions import ValidationError
 from django.db import IntegrityError
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy
 
 from chatapp.accounts import tester
 from chatapp.core.errors import Invalid, NotFound
 from chatapp.models import Tenant, User
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import writing
 
 FIRST_NAME = "admin"
@@ -89,3 +91,8 @@ def are_the_last_superusers(user_ids: Iterable[int], *, lock: bool) -> bool:
     active = User.objects.filter(is_superuser=True, is_active=True).order_by("pk")
     found = set((active.select_for_update() if lock else active).values_list("pk", flat=True))
     return bool(found) and found <= set(user_ids)
+
+
+@prepared
+def with_id(user_id: int) -> QuerySet[User]:
+    return User.objects.filter(pk=user_id)

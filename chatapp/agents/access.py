@@ -2,10 +2,13 @@
 
 from functools import cache, cached_property
 
+from django.db.models import QuerySet
+
 from chatapp.accounts import tester
 from chatapp.agents import chat_models, members
 from chatapp.models import Agent, ChatModel, User
 from chatapp.models.access import open_to
+from chatapp.models.prepared import prepared
 
 
 class Access:
@@ -42,12 +45,18 @@ class Access:
 
     @cached_property
     def _closed_models(self) -> set[int]:
-        user, restricted = self._user, ChatModel.objects.filter(restricted=True).order_by()
-        if not (closed := set(restricted.values_list("pk", flat=True))) or user.is_guest:
+        user = self._user
+        if not (closed := set(_restricted_models())) or user.is_guest:
             return closed
+        restricted = ChatModel.objects.filter(restricted=True).order_by()
         granted = (
             restricted.offered_to(user.tenant_id)
             if self._administers
             else restricted.filter(groups__members=user)
         )
         return closed - set(granted.values_list("pk", flat=True))
+
+
+@prepared
+def _restricted_models() -> QuerySet[ChatModel, int]:
+    return ChatModel.objects.filter(restricted=True).order_by().values_list("pk", flat=True)

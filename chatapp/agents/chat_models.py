@@ -1,12 +1,13 @@
 """Which model answers, and how to reach it."""
 
 from django.conf import settings
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from chatapp.core import limits
 from chatapp.core.errors import Forbidden, Invalid, NotFound
 from chatapp.core.text import shorten
 from chatapp.models import ChatModel, Provider, Tenant
+from chatapp.models.prepared import first, prepared
 from chatapp.providers.native import NativeModel
 from chatapp.providers.openai import Endpoint, OpenAIModel
 
@@ -25,13 +26,17 @@ def register() -> ChatModel:
 
 def default(tenant_id: int) -> ChatModel:
     """The tenant's own default, else the environment's model, else the shared default, else the built-in."""
+    return min(_possible_defaults(tenant_id), key=_precedence, default=None) or register()
+
+
+@prepared
+def _possible_defaults(tenant_id: int) -> QuerySet[ChatModel]:
     if settings.MODEL_BASE_URL:
         fallback = Q(provider__kind=Provider.Kind.ENVIRONMENT, name=settings.MODEL_NAME)
         candidates = fallback | Q(is_default=True, provider__tenant=tenant_id)
     else:
         candidates = Q(provider__kind=Provider.Kind.BUILT_IN) | Q(is_default=True)
-    found = ChatModel.objects.offered_to(tenant_id).filter(candidates).select_related("provider")
-    return min(found, key=_precedence, default=None) or register()
+    return ChatModel.objects.offered_to(tenant_id).filter(candidates).select_related("provider")
 
 
 def built_in_is_a_default() -> bool:
@@ -43,10 +48,14 @@ def built_in_is_a_default() -> bool:
 
 
 def find(tenant_id: int, name: str) -> ChatModel:
-    found = ChatModel.objects.offered_to(tenant_id).filter(name=name).select_related("provider")
-    if model := min(found, key=_precedence, default=None):
+    if model := min(_named(tenant_id, name), key=_precedence, default=None):
         return model
     raise unknown(name)
+
+
+@prepared
+def _named(tenant_id: int, name: str) -> QuerySet[ChatModel]:
+    return ChatModel.objects.offered_to(tenant_id).filter(name=name).select_related("provider")
 
 
 def unknown(name: str) -> NotFound:
@@ -127,8 +136,12 @@ def resolve(tenant_id: int, model_id: int | None) -> ChatModel:
     """The chosen model if it is still on offer, or the default."""
     if model_id is None:
         return default(tenant_id)
-    offered = ChatModel.objects.offered_to(tenant_id).select_related("provider")
-    return offered.filter(pk=model_id).first() or default(tenant_id)
+    return first(_offered(tenant_id, model_id)) or default(tenant_id)
+
+
+@prepared
+def _offered(tenant_id: int, model_id: int) -> QuerySet[ChatModel]:
+    return ChatModel.objects.offered_to(tenant_id).filter(pk=model_id).select_related("provider")
 
 
 def _precedence(model: ChatModel) -> tuple[bool, bool, int]:

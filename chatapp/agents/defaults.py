@@ -4,10 +4,12 @@ from functools import cache
 from pathlib import Path
 
 from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 
 from chatapp.agents import files, members, versions
 from chatapp.core.errors import Invalid
 from chatapp.models import Agent, Membership, Tenant
+from chatapp.models.prepared import first, prepared
 from chatapp.models.transactions import writing
 
 _SHIPPED = "Shipped with chatapp"
@@ -47,13 +49,17 @@ def furnish(new: Tenant) -> None:
 
 
 def assistant(tenant_id: int) -> Agent:
-    try:
-        return Agent.objects.get(tenant=tenant_id, name=Agent.DEFAULT)
-    except Agent.DoesNotExist:
+    if (agent := first(named(tenant_id, Agent.DEFAULT))) is None:
         fields = next(dict(each.fields) for each in shipped() if each.name == Agent.DEFAULT)
         agent = Agent.objects.get_or_create(tenant_id=tenant_id, name=Agent.DEFAULT, defaults=fields)[0]
         versions.record([agent], _SHIPPED)
-        return agent
+    return agent
+
+
+@prepared
+def named(tenant_id: int, name: str) -> QuerySet[Agent]:
+    """The tenant's agent of that name, whoever may use it."""
+    return Agent.objects.filter(tenant=tenant_id, name=name)
 
 
 @cache

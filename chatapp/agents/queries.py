@@ -1,11 +1,14 @@
 """Finding the agents and models that a user may use. Any other is as one that does not exist."""
 
+from django.db.models import QuerySet
+
 from chatapp.accounts import guests, tester
 from chatapp.agents import chat_models, defaults
 from chatapp.agents.access import Access
 from chatapp.core.errors import Forbidden, NotFound
 from chatapp.core.text import shorten
 from chatapp.models import Agent, ChatModel, User
+from chatapp.models.prepared import first, prepared
 
 
 def find(user: User, name: str | None) -> Agent:
@@ -16,11 +19,15 @@ def find(user: User, name: str | None) -> Agent:
     if not name:
         assistant = defaults.assistant(user.tenant_id)
         return assistant if Access(user).to_agent(assistant) else next(iter(choices(user)), assistant)
-    named = Agent.objects.visible_to(user).filter(name=name)
-    agent = defaults.assistant(user.tenant_id) if name == Agent.DEFAULT else named.first()
+    agent = defaults.assistant(user.tenant_id) if name == Agent.DEFAULT else first(_named(user, name))
     if agent is None or not Access(user).to_agent(agent):
         raise NotFound(f"There is no agent named {shorten(name, 80)!r}.")
     return agent
+
+
+@prepared
+def _named(user: User, name: str) -> QuerySet[Agent]:
+    return Agent.objects.visible_to(user).filter(name=name)
 
 
 def choices(user: User) -> list[Agent]:

@@ -15,6 +15,7 @@ from chatapp.budgets.amounts import Amount
 from chatapp.budgets.caps import Wish
 from chatapp.core.errors import OverBudget
 from chatapp.models import ApiToken, ModelCall, Tenant, User
+from chatapp.models.inserting import insert_all
 from chatapp.models.ledger import CallFigures, Reservation
 from chatapp.models.transactions import writing
 
@@ -71,7 +72,7 @@ def _post(batch: Batch, *, carefully: bool) -> dict[UUID, Verdict]:
 def _open(rows: Sequence[Reservation]) -> None:
     for row in rows:
         row.expires_at = timezone.now() + LEASE
-    Reservation.objects.bulk_create(rows, ignore_conflicts=True)
+    insert_all(rows, ignore_conflicts=True)
 
 
 def _renew(rows: Sequence[Reservation]) -> None:
@@ -111,7 +112,7 @@ def _settle(rows: Sequence[Reservation], *, carefully: bool) -> None:
         made = [row for row in made if row.tenant_id in tenants and row.key not in twice]
         users, tokens = _existing(User, users), _existing(ApiToken, tokens)
     amounts = {row.key: Amount.of(row, row.input_tokens, row.output_tokens) for row in made}
-    ModelCall.objects.bulk_create(
+    calls = [
         ModelCall(
             **{name: getattr(row, name) for name in _COPIED},
             tenant_id=row.tenant_id,
@@ -120,7 +121,8 @@ def _settle(rows: Sequence[Reservation], *, carefully: bool) -> None:
             cost_nanos=amounts[row.key].nanos,
         )
         for row in made
-    )
+    ]
+    insert_all(calls)
     tallies.add((allotting.payer_of(row), row.started_at, amounts[row.key]) for row in made)
 
 

@@ -13,6 +13,7 @@ from chatapp.core.text import clean
 from chatapp.events import lists, log
 from chatapp.events.types import HistoryCleared
 from chatapp.models import Agent, ChatModel, Conversation, Run, User
+from chatapp.models.inserting import insert
 from chatapp.models.transactions import writing
 
 # A message that waits keeps what it was sent with, whatever later messages name.
@@ -34,13 +35,19 @@ class Changes:
 
 
 def create(user: User, settings: Changes, *, is_eval: bool = False) -> Conversation:
+    conversation = new(user, settings, is_eval=is_eval)
+    with writing():
+        insert(conversation)
+        lists.note(user.pk, [conversation.id])
+    return conversation
+
+
+def new(user: User, settings: Changes, *, is_eval: bool = False) -> Conversation:
+    """Checked, but not stored yet."""
     conversation = Conversation(tenant_id=user.tenant_id, user=user, is_eval=is_eval)
     apply(conversation, settings)
     if conversation.agent is None:
         conversation.agent = agents.find(user, None)
-    with writing():
-        conversation.save(force_insert=True)
-        lists.note(user.pk, [conversation.id])
     return conversation
 
 

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.db import connection
 
-from chatapp.models import Message
+from chatapp.models import Message, prepared
 
 _WALK = """
 WITH RECURSIVE branch (id, previous_id, begins, depth, turns, chars) AS (
@@ -15,7 +15,7 @@ WITH RECURSIVE branch (id, previous_id, begins, depth, turns, chars) AS (
     FROM branch b JOIN chatapp_message m ON m.id = b.previous_id
     WHERE m.seq > %s AND NOT (b.begins = 1 AND (b.turns >= %s OR b.chars >= %s))
 )
-SELECT m.* FROM branch b CROSS JOIN chatapp_message m WHERE m.id = b.id ORDER BY b.depth DESC
+SELECT {columns} FROM branch b CROSS JOIN chatapp_message m WHERE m.id = b.id ORDER BY b.depth DESC
 """
 _TURN = "CASE WHEN m.role = 'user' AND NOT m.steered THEN 1 ELSE 0 END"
 _TEXT = "length(m.content) + length(m.tool_arguments)"
@@ -69,8 +69,8 @@ def ending_at(
     A reader is sent the tools' images, and a model the attached texts instead.
     """
     size = f"CAST({_TEXT} + {_IMAGES if count_images else _ATTACHED} AS bigint)"
-    walk = _WALK.format(turn=_TURN, size=size)
-    return list(Message.objects.raw(walk, [last.hex, after_seq, turns, chars])) if last else []
+    walk = _WALK.format(turn=_TURN, size=size, columns=prepared.columns(Message, "m"))
+    return prepared.raw(Message, walk, [last.hex, after_seq, turns, chars]) if last else []
 
 
 def turn_up_to(last: UUID | None) -> list[Message]:

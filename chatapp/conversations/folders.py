@@ -3,6 +3,7 @@
 from uuid import UUID
 
 from django.db import IntegrityError, transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from chatapp.conversations import queries
@@ -10,13 +11,19 @@ from chatapp.core.errors import Invalid, NotFound, TooLarge
 from chatapp.core.text import clean
 from chatapp.events import lists
 from chatapp.models import Conversation, Folder, User
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import writing
 
 MOST = 100
 
 
 def of(user: User) -> list[Folder]:
-    return sorted(Folder.objects.filter(user=user), key=lambda folder: (folder.name.casefold(), folder.name))
+    return sorted(_own(user), key=lambda folder: (folder.name.casefold(), folder.name))
+
+
+@prepared
+def _own(user: User) -> QuerySet[Folder]:
+    return Folder.objects.filter(user=user)
 
 
 def find(user: User, folder_id: str | UUID, *, lock: bool = False) -> Folder:

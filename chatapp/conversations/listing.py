@@ -8,17 +8,20 @@ from collections.abc import AsyncGenerator, Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
+from typing import Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
 
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from chatapp.accounts import users
 from chatapp.conversations import folders, queries
 from chatapp.conversations.queries import Page, Summary
 from chatapp.core.errors import Unauthorized
 from chatapp.events.lists import watchers
 from chatapp.models import Conversation, User
+from chatapp.models.prepared import first, prepared
 from chatapp.models.transactions import borrow, reading
 
 REST_SECONDS = 0.2
@@ -77,7 +80,7 @@ def take(user: User) -> Listing:
 
 def update(user: User, ids: Collection[UUID]) -> Update:
     with reading():
-        changed = queries.summaries(_listed(user).filter(pk__in=ids))
+        changed = queries.summaries_from(_among(user, list(ids)))
         deleted = sorted(set(ids) - {item.id for item in changed})
         return Update(user.time_zone, folder_summaries(user), changed, deleted)
 
@@ -117,7 +120,7 @@ async def follow(user_id: int, also: Collection[UUID] = ()) -> AsyncGenerator[Li
 
 
 def _read(user_id: int, changed: set[UUID] | None) -> Listing | Update:
-    if (user := User.objects.filter(pk=user_id).first()) is None:
+    if (user := first(users.with_id(user_id))) is None:
         raise Unauthorized("This account has been deleted.")
     return take(user) if changed is None else update(user, changed)
 
@@ -125,6 +128,11 @@ def _read(user_id: int, changed: set[UUID] | None) -> Listing | Update:
 def _next_midnight(zone_name: str) -> datetime:
     zone = ZoneInfo(zone_name)
     return datetime.combine(timezone.localdate(timezone=zone) + timedelta(1), time.min, zone)
+
+
+@prepared
+def _among(user: User, ids: list[UUID]) -> QuerySet[Conversation, tuple[Any, ...]]:
+    return queries.summary_rows(_listed(user).filter(pk__in=ids))
 
 
 def _listed(user: User) -> QuerySet[Conversation]:

@@ -1,7 +1,9 @@
 """Finding a user's conversations. Another's conversation is no different from one that does not exist."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from datetime import datetime
+from typing import Any
 from uuid import UUID
 
 from django.db import connection
@@ -13,6 +15,7 @@ from chatapp.core.errors import Invalid, NotFound
 from chatapp.events.replay import NO_SUCH_CONVERSATION
 from chatapp.events.types import ConversationUpdated
 from chatapp.models import Agent, Conversation, User
+from chatapp.models.prepared import first, prepared
 
 PAGE = 50
 MOST_PER_PAGE = 200
@@ -50,15 +53,17 @@ def parse_id(value: str | UUID, missing: str) -> UUID:
 
 
 def find(user: User, conversation_id: str | UUID, *, lock: bool = False) -> Conversation:
-    visible = Conversation.objects.visible_to(user)
-    try:
-        conversation = (visible.select_for_update() if lock else visible).get(
-            pk=parse_id(conversation_id, NO_SUCH_CONVERSATION)
-        )
-    except Conversation.DoesNotExist:
-        raise NotFound(NO_SUCH_CONVERSATION) from None
+    if (conversation := first(_own(user, parse_id(conversation_id, NO_SUCH_CONVERSATION), lock))) is None:
+        raise NotFound(NO_SUCH_CONVERSATION)
     conversation.user = user  # This very object, which knows by which token it acts.
     return conversation
+
+
+@prepared
+def _own(user: User, conversation_id: UUID, lock: bool) -> QuerySet[Conversation]:
+    own = Conversation.objects.visible_to(user).filter(pk=conversation_id)
+    # PostgreSQL would not join anew to a row that has changed while it waited for the lock.
+    return own.select_for_update() if lock else own.select_related("agent", "model")
 
 
 def find_to_follow(user: User, conversation_id: str, after: int | None) -> UUID:
@@ -98,7 +103,14 @@ def page_of(found: QuerySet[Conversation], cursor: str | None, limit: int = PAGE
 
 
 def summaries(found: QuerySet[Conversation]) -> list[Summary]:
-    rows = found.values_list("id", "title", "agent__name", *(field.name for field in fields(Summary)[3:]))
+    return summaries_from(summary_rows(found))
+
+
+def summary_rows(found: QuerySet[Conversation]) -> QuerySet[Conversation, tuple[Any, ...]]:
+    return found.values_list("id", "title", "agent__name", *(field.name for field in fields(Summary)[3:]))
+
+
+def summaries_from(rows: Iterable[tuple[Any, ...]]) -> list[Summary]:
     return [Summary(id, title, agent or Agent.DEFAULT, *rest) for id, title, agent, *rest in rows]
 
 

@@ -5,7 +5,7 @@ from itertools import pairwise
 from math import inf
 from uuid import UUID
 
-from django.db.models import Min, Q
+from django.db.models import Min, Q, QuerySet
 
 from chatapp import engine
 from chatapp.conversations import branch
@@ -13,6 +13,8 @@ from chatapp.engine import tokens
 from chatapp.engine.messages import Summary
 from chatapp.events.records import MessageRecord
 from chatapp.models import Agent, Conversation, Message, Session
+from chatapp.models.inserting import insert
+from chatapp.models.prepared import first, prepared
 
 # What is longer is not even summarised. Only a much smaller model, or summaries that keep failing, get here.
 _CONTEXTS_READ = 8
@@ -25,7 +27,7 @@ def find_or_open(conversation: Conversation, agent: Agent) -> Session:
         return latest
     memory = ("starts_after_id", "summary", "summary_after_id", "left_out_after_id")
     inherited = {field: getattr(latest, field) for field in memory} if latest else {}
-    return Session.objects.create(conversation=conversation, seq=conversation.seq, agent=agent, **inherited)
+    return insert(Session(conversation=conversation, seq=conversation.seq, agent=agent, **inherited))
 
 
 def summary_of(session: Session) -> Summary:
@@ -129,4 +131,9 @@ def _turn_ends(way: Sequence[Message | branch.Step], *, whole: bool = True) -> d
 
 
 def _latest(conversation: Conversation) -> Session | None:
-    return conversation.sessions.filter(parent=None).order_by("-seq", "-created_at").first()
+    return first(_newest_first(conversation))
+
+
+@prepared
+def _newest_first(conversation: Conversation) -> QuerySet[Session]:
+    return Session.objects.filter(conversation=conversation, parent=None).order_by("-seq", "-created_at")[:1]

@@ -15,11 +15,13 @@ from uuid import UUID
 
 from django.db import Error as DatabaseFailure
 from django.db import transaction
-from django.db.models import Max, Q
+from django.db.models import Max, Q, QuerySet
 from django.utils import timezone
 
 from chatapp.events import statements, types
+from chatapp.events.relay import relay
 from chatapp.models import ListChange
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import borrow, writing
 
 logger = logging.getLogger(__name__)
@@ -100,8 +102,7 @@ class Position:
         """The user and the conversation of each change that has not been read yet."""
         if self._last is None:
             self._last = max(ListChange.objects.aggregate(id=Max("id", default=0))["id"] - _MOST_LATE, 0)
-        unread = ListChange.objects.filter(Q(id__gt=self._last) | Q(id__in=list(self._late)))
-        rows = sorted(unread.values_list("id", "user_id", "conversation_id"))
+        rows = sorted(_unread(self._last, list(self._late)))
         now = time.monotonic()
         for id, _, _ in rows:
             self._late.pop(id, None)
@@ -109,6 +110,12 @@ class Position:
             self._last = max(self._last, id)
         self._late = {id: until for id, until in list(self._late.items())[-_MOST_LATE:] if until > now}
         return [(user_id, conversation_id) for _, user_id, conversation_id in rows]
+
+
+@prepared
+def _unread(last: int, late: list[int]) -> QuerySet[ListChange, tuple[int, int, UUID | None]]:
+    unread = ListChange.objects.filter(Q(id__gt=last) | Q(id__in=late))
+    return unread.values_list("id", "user_id", "conversation_id")
 
 
 class Watchers:
@@ -127,6 +134,10 @@ class Watchers:
                 del self._of_user[user_id]
 
     def announce_from_thread(self, user_ids: Collection[int]) -> None:
+        self.wake(user_ids)
+        relay.tell("lists", list(user_ids))
+
+    def wake(self, user_ids: Collection[int]) -> None:
         if (running := self._running) and any(id in self._of_user for id in user_ids):
             loop, due = running
             with suppress(RuntimeError):  # The loop has closed.
@@ -158,3 +169,4 @@ class Watchers:
 
 
 watchers = Watchers()
+relay.listen("lists", watchers.wake)

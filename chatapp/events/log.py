@@ -5,6 +5,7 @@ from functools import partial
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from chatapp.core.errors import NotFound
 from chatapp.events import lists, projection, statements
@@ -13,14 +14,19 @@ from chatapp.events.replay import NO_SUCH_CONVERSATION
 from chatapp.events.types import Entry, Event
 from chatapp.models import Conversation
 from chatapp.models import Event as Stored
+from chatapp.models.prepared import first, prepared
 
 
 def lock(conversation_id: UUID) -> Conversation:
     """Take a conversation for the rest of the transaction, as every writer must before anything else."""
-    try:
-        return Conversation.objects.select_for_update().get(pk=conversation_id)
-    except Conversation.DoesNotExist:
-        raise NotFound(NO_SUCH_CONVERSATION) from None
+    if (conversation := first(_locked(conversation_id))) is None:
+        raise NotFound(NO_SUCH_CONVERSATION)
+    return conversation
+
+
+@prepared
+def _locked(conversation_id: UUID) -> QuerySet[Conversation]:
+    return Conversation.objects.select_for_update().filter(pk=conversation_id)
 
 
 def record(conversation: Conversation, *events: Event) -> None:

@@ -31,6 +31,8 @@ from chatapp.events.types import (
     ToolStarted,
 )
 from chatapp.models import Agent, Approval, Conversation, Gap, Message, Run, Session
+from chatapp.models.inserting import insert
+from chatapp.telemetry import runs
 
 
 def apply(entry: Entry) -> None:
@@ -109,7 +111,7 @@ def _as_json(value: object) -> str:
 
 
 def _insert(entry: Entry, message: MessageRecord) -> None:
-    Message.objects.create(
+    row = Message(
         id=message.id,
         conversation_id=entry.conversation_id,
         seq=entry.seq,
@@ -129,6 +131,7 @@ def _insert(entry: Entry, message: MessageRecord) -> None:
         tool_status=message.tool_status or "",
         created_at=message.created_at,
     )
+    insert(row)
     if message.status != "queued" and message.parent_message_id is None:
         _move_head(entry, message)
 
@@ -199,3 +202,5 @@ def _finish(entry: Entry, event: RunFinished) -> None:
         finished_at=event.finished_at,
         finished_seq=entry.seq,
     )
+    code, is_member = event.error.code if event.error else "", event.parent_message_id is not None
+    runs.finished(entry.conversation_id, event.run_id, event.status, code, event.usage, is_member=is_member)

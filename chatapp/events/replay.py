@@ -6,12 +6,13 @@ from typing import Any
 from uuid import UUID
 
 import orjson
-from django.db.models import Func, IntegerField
+from django.db.models import Func, IntegerField, QuerySet
 
 from chatapp.core.errors import NotFound
 from chatapp.events.records import MessageRecord
 from chatapp.events.types import Entry
 from chatapp.models import Conversation, Event, Message
+from chatapp.models.prepared import first, prepared
 
 NO_SUCH_CONVERSATION = "There is no such conversation."
 PAGE = 200
@@ -37,20 +38,42 @@ class _Bytes(Func):
 
 def read(conversation_id: UUID, after: int) -> list[Entry]:
     """The entries that follow the cursor: up to `PAGE`, or up to the one that reaches `PAGE_BYTES`."""
-    later = Event.objects.filter(conversation=conversation_id, seq__gt=after).order_by("seq")
     count = total = 0
-    for size in later.values_list(_Bytes("frame"), flat=True)[:PAGE]:
+    for size in _sizes(conversation_id, after, after + PAGE):
         if total < PAGE_BYTES:
             count, total = count + 1, total + size
-    entries = [Entry(conversation_id, *row) for row in later.values_list("seq", "frame")[:count]]
+    entries = (
+        [Entry(conversation_id, *row) for row in _frames(conversation_id, after, after + count)]
+        if count
+        else []
+    )
     if entries and entries[0].seq == after + 1:
         return entries
-    pruned_seq = Conversation.objects.filter(pk=conversation_id).values_list("pruned_seq", flat=True).first()
+    pruned_seq = first(_pruned_seq(conversation_id))
     if pruned_seq is None:
         raise NotFound(NO_SUCH_CONVERSATION)
     if after < pruned_seq:
         raise Pruned
     return []
+
+
+def _stretch(conversation_id: UUID, after: int, last: int) -> QuerySet[Event]:
+    return Event.objects.filter(conversation=conversation_id, seq__gt=after, seq__lte=last).order_by("seq")
+
+
+@prepared
+def _sizes(conversation_id: UUID, after: int, last: int) -> QuerySet[Event, int]:
+    return _stretch(conversation_id, after, last).values_list(_Bytes("frame"), flat=True)
+
+
+@prepared
+def _frames(conversation_id: UUID, after: int, last: int) -> QuerySet[Event, tuple[int, str]]:
+    return _stretch(conversation_id, after, last).values_list("seq", "frame")
+
+
+@prepared
+def _pruned_seq(conversation_id: UUID) -> QuerySet[Conversation, int]:
+    return Conversation.objects.filter(pk=conversation_id).values_list("pruned_seq", flat=True)
 
 
 def is_full(page: Sequence[Entry]) -> bool:

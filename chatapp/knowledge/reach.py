@@ -1,12 +1,14 @@
 """Which collections a run may read: those that both its agent and the asking user may."""
 
 from collections.abc import Sequence
+from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from chatapp.engine import RunContext
 from chatapp.models import Agent, Collection, User
 from chatapp.models.access import open_to
+from chatapp.models.prepared import prepared
 
 
 def of(context: RunContext) -> list[Collection]:
@@ -43,9 +45,7 @@ class Prospect:
     """What a run's agents are likely to have to read, as it begins. Most have nothing, for one query."""
 
     def __init__(self, context: RunContext, agents: Sequence[Agent]) -> None:
-        own = Q(owner=context.user_id) & (Q(conversation=None) | Q(conversation=context.conversation_id))
-        rows = Collection.objects.filter(own | Q(agents__in=agents), tenant=context.tenant_id).order_by()
-        found = set(rows.values_list("agents", "owner", "conversation"))
+        found = set(_in_prospect(context.tenant_id, context.user_id, context.conversation_id, list(agents)))
         self._with_shared = {agent for agent, _, _ in found}
         self._attached = any(conversation for _, _, conversation in found)
         self._personal = any(owner and not conversation for _, owner, conversation in found)
@@ -55,3 +55,12 @@ class Prospect:
 
     def has_any(self, agent: Agent) -> bool:
         return agent.pk in self._with_shared or self.user_brought_some(agent)
+
+
+@prepared
+def _in_prospect(
+    tenant_id: int | None, user_id: int | None, conversation_id: UUID | None, agents: list[Agent]
+) -> QuerySet[Collection, tuple[int | None, int | None, UUID | None]]:
+    own = Q(owner=user_id) & (Q(conversation=None) | Q(conversation=conversation_id))
+    rows = Collection.objects.filter(own | Q(agents__in=agents), Q(tenant=tenant_id)).order_by()
+    return rows.values_list("agents", "owner", "conversation")

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from chatapp.core import limits
 from chatapp.models.conversations import Conversation
+from chatapp.models.inserting import insert_all
 
 DIGEST_CHARS = 32
 _PROBED = (1, 2, 3, 4, 5, 6, 8, 12, 16, 32, 64, 128)
@@ -45,8 +46,9 @@ class SentRequestManager(models.Manager["SentRequest"]):
             for request in requests
             for digest, previous, body in (*request.loose, *_missing(request))
         ]
-        SentPart.objects.bulk_create(parts, ignore_conflicts=True)
-        return super().bulk_create(requests, *args, **kwargs)
+        insert_all(parts, ignore_conflicts=True)
+        insert_all(requests)
+        return requests
 
 
 class SentRequest(models.Model):

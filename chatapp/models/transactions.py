@@ -11,6 +11,8 @@ from typing import ParamSpec, TypeVar
 
 from django.db import connection, transaction
 
+from chatapp.telemetry import ids
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -27,7 +29,7 @@ async def borrow(work: Callable[P, T], /, *args: P.args, **kwargs: P.kwargs) -> 
 
 
 async def borrow_on(threads: ThreadPoolExecutor, work: Callable[[], T]) -> T:
-    return await asyncio.get_running_loop().run_in_executor(threads, _work_and_give_back, work)
+    return await asyncio.get_running_loop().run_in_executor(threads, _work_and_give_back, ids.carried(work))
 
 
 def _work_and_give_back(work: Callable[[], T]) -> T:

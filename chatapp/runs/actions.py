@@ -7,7 +7,7 @@ from uuid import UUID, uuid4
 
 from django.conf import settings
 from django.db import transaction
-from django.db.models import Sum
+from django.db.models import QuerySet, Sum
 from django.db.models.functions import Length
 from django.utils import timezone
 
@@ -25,6 +25,8 @@ from chatapp.events.records import AttachmentRecord, MessageRecord
 from chatapp.events.types import MessageComplete, MessageQueued, RunQueued
 from chatapp.knowledge.attachments import sending
 from chatapp.models import Attachment, Conversation, Run, User
+from chatapp.models.inserting import insert
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import writing
 from chatapp.runs import ending, queueing, steering
 from chatapp.runs.queueing import Receipt
@@ -157,17 +159,23 @@ def _store(user: User, question: Question, ready: Sequence[sending.Prepared], sc
     if not (conversation and conversation.title):
         changes = replace(changes, title=title, title_is_provisional=settings.MODEL_TITLES)
     if conversation is None:
-        conversation = conversations.create(user, changes, is_eval=question.is_eval)
+        # Its first message will put it on the user's list.
+        conversation = insert(conversations.new(user, changes, is_eval=question.is_eval))
         changed, unfinished = [], 0
     else:
         changed = conversations.apply(conversation, replace(changes, archived=False))
-        unfinished = conversation.runs.unfinished().count()
+        unfinished = len(_unfinished(conversation))
     if unfinished:
         _check_room_to_wait(conversation, unfinished, question)
     run = post(conversation, question, attached, waits=bool(unfinished))
     conversations.save(conversation, changed)
     screen.record(conversation)
     return Receipt.of(run)
+
+
+@prepared
+def _unfinished(conversation: Conversation) -> QuerySet[Run, UUID]:
+    return Run.objects.unfinished().filter(conversation=conversation).values_list("pk", flat=True)
 
 
 def title_for(content: str, attached: Sequence[str]) -> str:

@@ -23,6 +23,7 @@ from chatapp.providers.builtin import BuiltinModel, Standby
 from chatapp.runs import approvals, attached, claims, inspection, steering
 from chatapp.runs.failures import explain
 from chatapp.runs.recorder import Recorder
+from chatapp.telemetry import attempts
 
 
 class Work:
@@ -103,14 +104,16 @@ class Work:
 
     async def _attempt(self, builtin: BuiltinModel) -> None:
         listening = asyncio.create_task(self._listen())
-        try:
-            await self._work(builtin)
-        except Exception as failure:
-            error = RunError.of(explain(failure))
-            await self.writer.committed()
-            await borrow(claims.fail, self._claim.attempt, error)
-        finally:
-            listening.cancel()
+        with attempts.watched(self._claim.about) as watch:
+            try:
+                await self._work(builtin)
+            except Exception as failure:
+                error = RunError.of(explain(failure))
+                watch.fail(error.code)
+                await self.writer.committed()
+                await borrow(claims.fail, self._claim.attempt, error)
+            finally:
+                listening.cancel()
 
     async def _work(self, builtin: BuiltinModel) -> None:
         claim, standby = self._claim, Standby(builtin)

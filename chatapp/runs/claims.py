@@ -5,6 +5,8 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from chatapp import engine
 from chatapp.agents import chat_models, defaults
 from chatapp.budgets import standing
@@ -17,12 +19,14 @@ from chatapp.engine.wishes import Wishes
 from chatapp.events import log, statements
 from chatapp.events.journal import Attempt
 from chatapp.events.records import MessageRecord, Origin, RunError, attachments_of, origin_of, usage_of
-from chatapp.events.types import MessageComplete, RunStarted, RunState
+from chatapp.events.types import MessageComplete, RunNotice, RunStarted, RunState
 from chatapp.knowledge.attachments.reading import Attached
 from chatapp.models import Agent, ChatModel, Conversation, Message, Run, Session
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import writing
 from chatapp.runs import approvals, ending, leases, wishes
 from chatapp.runs.sources import TurnSources
+from chatapp.telemetry import attempts
 
 MOST_CRASHES = 3
 UNLIMITED_SECONDS = 2.0
@@ -32,6 +36,7 @@ UNLIMITED_SECONDS = 2.0
 @dataclass(frozen=True, kw_only=True)
 class Claim:
     attempt: Attempt
+    about: attempts.About
     origin: Origin
     context: engine.RunContext
     payer: Payer
@@ -57,11 +62,16 @@ def take(conversation_id: UUID) -> Claim | None:
     """None if nothing is left to do, or if another process is doing it."""
     with suppress(NotFound), writing():
         conversation = log.lock(conversation_id)
-        unfinished = Run.objects.unfinished().filter(conversation=conversation_id)
-        runs = list(unfinished.select_related("agent", "user__tenant").order_by("seq")[:2])
+        runs = _next_two(conversation_id)
         if runs and _can_go_on(conversation, runs[0]):
             return _begin_attempt(conversation, runs[0], others_wait=len(runs) > 1)
     return None
+
+
+@prepared
+def _next_two(conversation_id: UUID) -> QuerySet[Run]:
+    unfinished = Run.objects.unfinished().filter(conversation=conversation_id)
+    return unfinished.select_related("agent", "user__tenant").order_by("seq")[:2]
 
 
 def fail(attempt: Attempt, error: RunError) -> None:
@@ -135,6 +145,7 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
     budgets = standing.of(payer)
     return Claim(
         attempt=Attempt(conversation.id, run.id, run.attempt + 1),
+        about=_about(run, agent, model),
         origin=origin_of(run),
         context=_context(conversation, run, session, standing.tokens_left(budgets, model)),
         payer=replace(
@@ -159,6 +170,8 @@ def _begin_attempt(conversation: Conversation, run: Run, *, others_wait: bool) -
 
 def _announce(conversation: Conversation, run: Run, agent: Agent, model: ChatModel) -> UUID | None:
     """Returns the end of the branch, where a question that waited has now taken its place."""
+    if run.notice and run.status != Run.Status.RUNNING:  # It has waited for a worker.
+        log.record(conversation, RunNotice(**origin_of(run)))
     head_id = conversation.head_id
     if run.status == Run.Status.WAITING:
         log.record(conversation, RunState(**origin_of(run), type="run_resumed"))
@@ -171,6 +184,22 @@ def _announce(conversation: Conversation, run: Run, agent: Agent, model: ChatMod
         log.record(conversation, started := RunStarted(**origin_of(run), agent=agent.name, model=model.name))
         run.started_at = started.started_at
     return head_id
+
+
+def _about(run: Run, agent: Agent, model: ChatModel) -> attempts.About:
+    """`run` is as it was before this attempt."""
+    cause: attempts.Cause | None = "decision" if run.status == Run.Status.WAITING else None
+    if run.status == Run.Status.RUNNING:
+        cause = "crash" if run.lease_expires_at else "handover"
+    return attempts.About(
+        run_id=run.id,
+        conversation_id=run.conversation_id,
+        attempt=run.attempt + 1,
+        agent=agent.name,
+        model=model.name,
+        asked_at=run.created_at,
+        resumed_after=cause,
+    )
 
 
 def _instructions(run: Run) -> str:

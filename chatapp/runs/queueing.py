@@ -12,8 +12,10 @@ from chatapp.core.errors import ChatError, Forbidden, Invalid, TooLarge
 from chatapp.core.text import clean
 from chatapp.engine.wishes import Wishes
 from chatapp.models import Conversation, Run, User, encryption
+from chatapp.models.inserting import insert
 from chatapp.runs import admitting, dispatch
 from chatapp.runs.wishes import dump
+from chatapp.telemetry import runs
 from chatapp.tools import catalogue
 
 
@@ -76,7 +78,7 @@ def add(
     admitting.check(conversation, content, wishes, no_tools=no_tools)
     headers = {} if mcp_headers is None else catalogue.check_mcp_headers(conversation.tenant_id, mcp_headers)
     dispatch.notify(conversation.id)
-    return Run.objects.create(
+    run = Run(
         conversation=conversation,
         seq=conversation.seq + 1,
         question_id=question_id,
@@ -91,3 +93,6 @@ def add(
         wishes=dump(wishes),
         encrypted_mcp_headers=encryption.encrypt(jsontext.dump(headers)) if headers else "",
     )
+    insert(run)
+    runs.accepted(conversation.id, run.id)
+    return run

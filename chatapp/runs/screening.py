@@ -14,7 +14,7 @@ from uuid import UUID
 from django.core.exceptions import ValidationError
 from django.db.models import Q
 
-from chatapp.agents import members, shields
+from chatapp.agents import defaults, members, shields
 from chatapp.agents import queries as choosing
 from chatapp.core.errors import Invalid, NotFound, RateLimited
 from chatapp.core.text import clean
@@ -22,6 +22,7 @@ from chatapp.engine.events import Place
 from chatapp.engine.redaction import Sweep, TooSlow
 from chatapp.knowledge.attachments import screening, sending, uploads
 from chatapp.models import Agent, Attachment, Conversation, Run, ShieldHit, User
+from chatapp.models.prepared import first
 from chatapp.models.transactions import writing
 
 T = TypeVar("T")
@@ -43,15 +44,15 @@ class Screen:
     @classmethod
     def of(cls, user: User, agent_name: str | None, **conversation: object) -> "Screen":
         """The named agent's or else, given lookups that find a conversation, its agent's."""
-        agents = Agent.objects.filter(tenant=user.tenant_id)
         if agent_name:
-            return cls(agents.filter(name=clean(agent_name)).first())
+            return cls(first(defaults.named(user.tenant_id, clean(agent_name))))
         if agent_name is not None or not any(conversation.values()):
             return cls(choosing.find(user, None))  # Not everyone may use the tenant's default.
         try:
             own = Conversation.objects.visible_to(user).filter(**conversation)
         except ValidationError:  # The action will say that there is no such thing.
             return cls(None)
+        agents = Agent.objects.filter(tenant=user.tenant_id)
         found = agents.filter(Q(pk__in=own.values("agent")) | Q(name=Agent.DEFAULT))
         return cls(min(found, key=lambda agent: agent.name == Agent.DEFAULT, default=None))
 

@@ -9,10 +9,7 @@ from urllib.parse import urlsplit
 from uuid import UUID
 
 from django.conf import settings
-from django.contrib import auth
-from django.contrib.sessions.backends.db import SessionStore
 from django.db import Error as DatabaseFailure
-from django.http import HttpRequest
 from django.http.request import split_domain_port, validate_host
 from django.utils import timezone, translation
 
@@ -30,7 +27,7 @@ from chatapp.runs.failures import explain
 from chatapp.sockets import replies
 from chatapp.sockets.consumer import Socket
 from chatapp.sockets.outbox import Batch
-from chatapp.web import locale
+from chatapp.web import locale, visitors
 from chatapp.web.live import LivePage
 from chatapp.web.shelves import LiveShelves
 
@@ -65,10 +62,8 @@ class PageSocket(Socket):
 
     def authenticate(self, *any_of: Scope) -> User:
         """A session has every scope."""
-        request = HttpRequest()
-        request.session = SessionStore(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
-        user = auth.get_user(request)
-        if not isinstance(user, User):
+        user = visitors.of_session(self.scope["cookies"].get(settings.SESSION_COOKIE_NAME))
+        if user is None:
             raise Unauthorized("You are signed out.")
         self._is_staff, self._time_zone = user.has_role(User.Role.ADMINISTRATOR), user.time_zone
         return user
