@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from chatapp import audit
 from chatapp.accounts import grants, guests
 from chatapp.accounts.grants import Scope
-from chatapp.core import limits
+from chatapp.core import limits, outages
 from chatapp.core.errors import Forbidden, Invalid, NotFound, TooLarge, Unauthorized
 from chatapp.core.text import clean
 from chatapp.models import ApiToken, User
@@ -176,8 +176,12 @@ def _digest(secret: str) -> str:
 def _note_use(token: ApiToken) -> None:
     now = timezone.now()
     if token.last_used_at is None or now - token.last_used_at > _USE_NOTED_EVERY:
-        with writing():
-            ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+        try:
+            with writing():
+                ApiToken.objects.filter(pk=token.pk).update(last_used_at=now)
+        except Exception as failure:
+            if not outages.met(failure):  # On a full disk, what is stored can still be read.
+                raise
 
 
 def _check_external_id(external_id: str) -> None:

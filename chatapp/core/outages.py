@@ -49,6 +49,13 @@ def note() -> None:
     _last_seen = time.time()
 
 
+def met(failure: BaseException) -> bool:
+    """Whether it is an outage, which is then noted."""
+    if is_outage := cause_of(failure) is not None:
+        note()
+    return is_outage
+
+
 def seen_since(timestamp: float) -> bool:
     """Whether this process has met an outage since then."""
     return _last_seen > timestamp
@@ -61,7 +68,7 @@ async def outlasted(step: Callable[[], Awaitable[T]], give_up: Callable[[], bool
         try:
             return await step()
         except Exception as failure:
-            if not cause_of(failure) or give_up():
+            if not met(failure) or give_up():
                 raise
             if not waiting:
                 waiting = True

@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import chain, groupby
 from time import monotonic
 from typing import TypeVar
 from uuid import UUID
@@ -15,13 +15,13 @@ from uuid import UUID
 from django.db import InterfaceError, OperationalError
 from django.db.models import Model
 
-from chatapp.core import beat
+from chatapp.core import beat, outages
 from chatapp.engine.model import Usage
-from chatapp.events import log, statements
+from chatapp.events import commits, log, statements
 from chatapp.events.hub import hub
 from chatapp.events.types import Chunk, Entry, Event
 from chatapp.models import Message
-from chatapp.models.transactions import borrow_on, writing
+from chatapp.models.transactions import borrow_on
 from chatapp.telemetry import metrics
 
 logger = logging.getLogger(__name__)
@@ -96,6 +96,7 @@ class Journal:
         self._timer: asyncio.TimerHandle | None = None
         self._beat = 0.0
         self._closed = False
+        self._patient = True
 
     def queue(self, writer: Writer, item: Item, urgent: bool) -> None:
         self._batch.setdefault(writer, []).append(item)
@@ -115,6 +116,10 @@ class Journal:
         self._waiting.append(done := asyncio.get_running_loop().create_future())
         self._due.set()
         await done
+
+    def wait_no_longer(self) -> None:
+        """For a process that is ending: from now on, what meets an outage is dropped."""
+        self._patient = False
 
     async def between_commits(self, work: Callable[[], T]) -> T:
         """Run `work` on the journal's thread, where it cannot deadlock with a commit over their rows."""
@@ -144,13 +149,16 @@ class Journal:
             self._thread.shutdown(wait=False)
 
     async def _commit(self, batch: Batch) -> None:
+        """It waits out a full disk or an absent database, so that no answer has to be asked for again."""
+        store = commits.Repeatable(partial(_store, batch), chain.from_iterable(batch.values()))
         try:
             with metrics.commit(len(batch)):
-                entries, refused = await self.between_commits(partial(_store, batch))
+                storing = partial(self.between_commits, store)
+                entries, refused = await outages.outlasted(storing, give_up=lambda: not self._patient)
         except Exception as error:
-            # Bad data is one run's fault. After a lost connection nobody knows what was stored, so a second
-            # try could store it twice: those runs go on from the database instead, as after a crash.
-            if len(batch) > 1 and not isinstance(error, OperationalError | InterfaceError):
+            # Bad data is one run's fault. After anything else, the runs go on from what is stored.
+            cause = error.__cause__ if isinstance(error, commits.InDoubt) else error
+            if len(batch) > 1 and not isinstance(cause, OperationalError | InterfaceError):
                 for writer, items in batch.items():
                     await self._commit({writer: items})
                 return
@@ -167,7 +175,7 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
     charges: list[Charge] = []
     rows: dict[type[Model], list[Model]] = {}
     memos: list[Memo] = []
-    with writing():
+    with commits.transaction(entries, refused):
         seqs = statements.lock_conversations([writer.attempt.conversation_id for writer in batch])
         attempts = statements.running_attempts([writer.attempt.run_id for writer in batch])
         for writer, items in batch.items():

@@ -9,6 +9,7 @@ from uuid import UUID
 
 from chatapp.agents.assembly import Assembly
 from chatapp.budgets import metering
+from chatapp.core import outages
 from chatapp.engine import Decision, ToolMessage, UserMessage, events, shielding
 from chatapp.engine.job import Job
 from chatapp.engine.messages import Answered
@@ -23,6 +24,7 @@ from chatapp.providers.builtin import BuiltinModel, Standby
 from chatapp.runs import approvals, attached, claims, inspection, steering
 from chatapp.runs.failures import explain
 from chatapp.runs.recorder import Recorder
+from chatapp.runs.tenure import Tenure
 from chatapp.telemetry import attempts
 
 
@@ -38,6 +40,7 @@ class Work:
         self._rows: dict[int, ChatModel] = {}
         self._keeper = inspection.Keeper(self.writer)
         self._recorders: dict[Job, Recorder] = {}
+        self._tenure = Tenure(self.writer, self._recorders)
         self._verdicts = claim.verdicts
         self._undecided: dict[UUID, asyncio.Future[Decision | Answered]] = {}
         self._has_news = asyncio.Event()
@@ -72,9 +75,7 @@ class Work:
         return metering.stream(call, model, request)
 
     async def checkpoint(self) -> None:
-        await self.writer.committed()
-        if self.writer.lost:  # The cancellation is still on its way down to a member's call.
-            raise asyncio.CancelledError
+        await self._tenure.confirm()
 
     def trusts(self, tool: str) -> bool:
         return tool in self._verdicts.always
@@ -95,7 +96,7 @@ class Work:
         if not self._may_be_steered or self._claim.agent.topic.strip():
             return ()
         self._may_be_steered = False
-        await self.writer.committed()
+        await self._tenure.stored()
         taken = await borrow(steering.take, self._claim.attempt)
         records = {message.id: message.attachments for message in taken if message.attachments}
         loaded = await borrow(reading.load, records, sees=self._sees) if records else {}
@@ -109,9 +110,12 @@ class Work:
                 await self._work(builtin)
             except Exception as failure:
                 error = RunError.of(explain(failure))
-                watch.fail(error.code)
-                await self.writer.committed()
-                await borrow(claims.fail, self._claim.attempt, error)
+                if outages.met(failure):
+                    await self._tenure.step_back()
+                else:
+                    watch.fail(error.code)
+                    await self.writer.committed()
+                    await outages.outlasted(lambda: borrow(claims.fail, self._claim.attempt, error))
             finally:
                 listening.cancel()
 
