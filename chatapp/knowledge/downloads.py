@@ -7,6 +7,7 @@ from typing import cast
 from django.http import FileResponse
 
 from chatapp.knowledge import files
+from chatapp.models.transactions import disconnected
 
 _HEADERS = {
     "X-Content-Type-Options": "nosniff",
@@ -21,9 +22,11 @@ def response(stored_name: str, filename: str, *, picture_type: str = "") -> File
 
     Only a raster picture that has been decoded has a `picture_type`, and is shown instead of saved.
     """
+    with disconnected():  # From S3 it is fetched whole.
+        file = files.open(stored_name)
     # Never the file's own type: a page of ours could then load it as a script or a style sheet.
     return _InBlocks(
-        files.open(stored_name),
+        file,
         as_attachment=not picture_type,
         filename=filename,
         content_type=picture_type or "application/octet-stream",

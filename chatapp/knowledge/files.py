@@ -4,8 +4,9 @@ import hashlib
 import logging
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -14,13 +15,18 @@ from uuid import uuid4
 
 from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
-from django.db import transaction
+from django.db import DatabaseError, transaction
 
 from chatapp.core import limits
 from chatapp.core.errors import NotFound, TooLarge, Unavailable
+from chatapp.models import Leftover
+from chatapp.models.transactions import writing
 
 logger = logging.getLogger(__name__)
 
+PATIENCE_SECONDS = 300.0
+"""How long work in the background waits for a storage that is down."""
+RETRY_SECONDS = 2.0
 _BLOCK_BYTES = 2**18
 _GONE = "The stored file is missing. Add it again."
 
@@ -66,22 +72,28 @@ def _save(name: str, content: IO[bytes]) -> str:
         raise
 
 
-def open(name: str) -> IO[bytes]:
-    try:
-        return default_storage.open(name, "rb")
-    except FileNotFoundError:
-        raise NotFound(_GONE) from None
+def open(name: str, *, patient: bool = False) -> IO[bytes]:
+    deadline = time.monotonic() + patient * PATIENCE_SECONDS
+    while True:
+        try:
+            return default_storage.open(name, "rb")
+        except FileNotFoundError:
+            raise NotFound(_GONE) from None
+        except OSError as error:
+            if _on_disk() or time.monotonic() >= deadline:
+                raise Unavailable(f"The stored file cannot be read: {error.strerror}.") from error
+        time.sleep(RETRY_SECONDS)
 
 
 @contextmanager
-def local_path(name: str) -> Iterator[Path]:
+def local_path(name: str, *, patient: bool = False) -> Iterator[Path]:
     """The file itself, or a copy if the storage is elsewhere."""
-    if isinstance(default_storage, FileSystemStorage):
+    if _on_disk():
         if not default_storage.exists(name):
             raise NotFound(_GONE)
         yield Path(default_storage.path(name))
     else:
-        with open(name) as source, tempfile.NamedTemporaryFile() as copy:
+        with open(name, patient=patient) as source, tempfile.NamedTemporaryFile() as copy:
             shutil.copyfileobj(source, copy)
             copy.flush()
             yield Path(copy.name)
@@ -93,7 +105,20 @@ def discard(name: str) -> None:
 
 
 def delete(name: str) -> None:
+    """Now, or else when the storage is back."""
+    if not try_to_delete(name):
+        with suppress(DatabaseError), writing():
+            Leftover.objects.create(document_id=uuid4(), file=name)
+
+
+def try_to_delete(name: str) -> bool:
     try:
         default_storage.delete(name)
     except OSError as error:
         logger.warning("The stored file %s could not be deleted: %s", name, error)
+        return False
+    return True
+
+
+def _on_disk() -> bool:
+    return isinstance(default_storage, FileSystemStorage)

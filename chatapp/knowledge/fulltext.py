@@ -71,7 +71,7 @@ def terms_of(chunk: Chunk) -> Counter[str]:
 def entry_of(chunk: Chunk) -> str:
     """Its terms as the index takes them. This is most of the work, and needs no transaction."""
     counts = terms_of(chunk)
-    return " ".join(counts.elements()) if connection.vendor == "sqlite" else _tsvector(counts)
+    return " ".join(counts.elements()) if connection.vendor == "sqlite" else tsvector(counts)
 
 
 def add(chunks: Sequence[Chunk], entries: Sequence[str] | None = None) -> None:
@@ -130,17 +130,17 @@ def _on_postgresql(collection_ids: Sequence[UUID], wanted: list[str], limit: int
         _POSTGRESQL_SEARCH,
         {"terms": wanted, "collections": list(collection_ids), "chunks": chunks, "limit": limit},
     )
-    candidates = {key: _counts_in(stored) for is_chunk, key, stored in rows if is_chunk}
+    candidates = {key: counts_in(stored) for is_chunk, key, stored in rows if is_chunk}
     return candidates, {term: count for is_chunk, count, term in rows if not is_chunk}
 
 
-def _tsvector(counts: Counter[str]) -> str:
+def tsvector(counts: Counter[str]) -> str:
     """Its positions serve only to count."""
     return " ".join(f"'{term}':{','.join(map(str, range(1, count + 1)))}" for term, count in counts.items())
 
 
-def _counts_in(tsvector: str) -> Counter[str]:
-    entries = (entry[1:].partition("':") for entry in tsvector.split(" "))
+def counts_in(stored: str) -> Counter[str]:
+    entries = (entry[1:].partition("':") for entry in stored.split(" "))
     return Counter({term: positions.count(",") + 1 for term, _, positions in entries})
 
 

@@ -1,25 +1,24 @@
 """What all of chatapp's commands share: they work on an empty data folder, and fail in plain words."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.conf import settings
-from django.core.management import BaseCommand, CommandError, call_command
+from django.core.management import BaseCommand, CommandError
 from django.db import Error as DatabaseFailure
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
-from filelock import FileLock
 
 from chatapp.agents import chat_models, defaults, versions
 from chatapp.core.errors import ChatError
+from chatapp.installation import agreement, locks, presence, schema
 from chatapp.models import Tenant
-
-MIGRATION_LOCK = int.from_bytes(b"chatapp")
 
 
 class Command(BaseCommand):
     requires_system_checks = []
+    serves = False
+    """Whether the process stays, as a server or a worker. Others then see it, and it must fit them."""
 
     def execute(self, *args: Any, **options: Any) -> str | None:
         with plain_errors():
@@ -27,32 +26,29 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
 
     def prepare(self, **options: Any) -> None:
-        """Migrate, and create what an installation starts with."""
-        with _one_process_at_a_time():
-            executor = MigrationExecutor(connection)
-            if executor.migration_plan(executor.loader.graph.leaf_nodes()):
-                call_command("migrate", verbosity=0, interactive=False, skip_checks=True)
-            defaults.tenant(Tenant.DEFAULT)
-            chat_models.register()
-            versions.record_missing()
+        with locks.one_process_at_a_time():
+            if self.serves:
+                self._presence = presence.Presence()
+            migrate()
+            if self.serves:
+                agreement.join()
+                sys.stderr.writelines(f"Warning: {problem}\n" for problem in agreement.file_problems())
+            self.furnish()
+
+    def furnish(self) -> None:
+        """Create what an installation starts with."""
+        defaults.tenant(Tenant.DEFAULT)
+        chat_models.register()
+        versions.record_missing()
 
 
-@contextmanager
-def _one_process_at_a_time() -> Iterator[None]:
-    if connection.vendor == "postgresql":
-        import psycopg
+def migrate() -> None:
+    """For whoever holds the lock."""
+    schema.refuse_newer(state := schema.state())
+    if state.pending:
+        from chatapp.backups import upgrades  # Most starts have nothing to migrate, and need none of it.
 
-        # Not from the pool, which would wait out its time limit and then not say why it had no connection.
-        # The lock ends with this connection, however the process ends.
-        with (
-            connection.wrap_database_errors,
-            psycopg.connect(**connection.get_connection_params(), autocommit=True) as holder,
-        ):
-            holder.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
-            yield
-    else:
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
-            yield
+        upgrades.migrate()
 
 
 @contextmanager

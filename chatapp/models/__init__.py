@@ -12,6 +12,7 @@ from chatapp.models.feedback import Feedback
 from chatapp.models.figures import DailyFigure
 from chatapp.models.imports import Import, Origin
 from chatapp.models.inspection import SentRequest
+from chatapp.models.key_marks import KeyMark
 from chatapp.models.knowledge import Chunk, Collection, Document, Leftover
 from chatapp.models.ledger import ModelCall
 from chatapp.models.listing import Folder, ListChange
@@ -55,6 +56,7 @@ __all__ = [
     "IdentityProvider",
     "Import",
     "Invitation",
+    "KeyMark",
     "Leftover",
     "ListChange",
     "McpServer",

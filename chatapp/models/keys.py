@@ -1,6 +1,7 @@
 """The keys of secrets at rest: those derived from the installation's secret, and those that rotation made."""
 
 import base64
+import hashlib
 import os
 import tempfile
 from pathlib import Path
@@ -8,8 +9,11 @@ from pathlib import Path
 from cryptography.fernet import Fernet
 from django.conf import settings
 from django.utils.crypto import salted_hmac
+from django.utils.encoding import force_bytes
 
 from chatapp.core.errors import Unavailable
+
+MARK_DIGITS = 7
 
 
 def path() -> Path:
@@ -18,8 +22,8 @@ def path() -> Path:
 
 def in_order() -> list[bytes]:
     """The first encrypts, and all decrypt."""
-    derived = [_derived(secret) for secret in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)]
-    return stored() + derived if settings.SECRET_KEY_IS_GENERATED else derived + stored()
+    own = [derived(secret) for secret in (settings.SECRET_KEY, *settings.SECRET_KEY_FALLBACKS)]
+    return stored() + own if settings.SECRET_KEY_IS_GENERATED else own + stored()
 
 
 def stored() -> list[bytes]:
@@ -55,6 +59,20 @@ def store(keys: list[bytes]) -> None:
         os.close(descriptor)
 
 
-def _derived(secret: str | bytes) -> bytes:
+def mark(value: str | bytes) -> str:
+    """Tells one key from another, and gives neither away."""
+    return hashlib.sha256(force_bytes(value)).hexdigest()[:MARK_DIGITS]
+
+
+def mark_of_secret(secret: str | bytes) -> str:
+    return mark(derived(secret))
+
+
+def marks_in_use() -> set[str]:
+    """Of what this process signs with, and of what it encrypts with."""
+    return {mark_of_secret(settings.SECRET_KEY), mark(in_order()[0])}
+
+
+def derived(secret: str | bytes) -> bytes:
     digest = salted_hmac("chatapp.models.encryption", "", secret=secret, algorithm="sha256").digest()
     return base64.urlsafe_b64encode(digest)

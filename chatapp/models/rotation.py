@@ -7,9 +7,9 @@ from cryptography.fernet import Fernet, InvalidToken
 from django.apps import apps
 from django.conf import settings
 from django.db.models import Model
-from filelock import FileLock
 
 from chatapp.models import encryption, keys
+from chatapp.models.key_marks import KeyMark
 from chatapp.models.transactions import writing
 
 
@@ -26,18 +26,23 @@ def columns() -> Iterator[tuple[type[Model], str]]:
 
 
 def rotate() -> Outcome:
-    """To a new key in the data folder or, if the environment has the secret, to that one."""
+    """To a new key in the data folder or, if the environment has the secret, to that one.
+
+    The caller keeps other rotations, and processes that would start, waiting.
+    """
     outcome = Outcome()
-    with FileLock(settings.DATA_DIR / "rotate.lock"):
-        if settings.SECRET_KEY_IS_GENERATED:
-            keys.store([Fernet.generate_key(), *keys.stored()])
-        for model, column in columns():
-            holding = model._base_manager.exclude(**{column: ""}).exclude(**{column: None})
-            for key, stored in list(holding.values_list("pk", column)):
-                _rotate(model, column, key, stored, outcome)
-        if settings.SECRET_KEY_IS_GENERATED and not outcome.unreadable:
-            # The one before stays: a form that was being saved meanwhile may have used it.
-            keys.store(keys.stored()[:2])
+    if settings.SECRET_KEY_IS_GENERATED:
+        keys.store([Fernet.generate_key(), *keys.stored()])
+    KeyMark.add(keys.marks_in_use())
+    for model, column in columns():
+        holding = model._base_manager.exclude(**{column: ""}).exclude(**{column: None})
+        for key, stored in list(holding.values_list("pk", column)):
+            _rotate(model, column, key, stored, outcome)
+    with writing():
+        KeyMark.objects.exclude(mark__in=keys.marks_in_use()).delete()
+    if settings.SECRET_KEY_IS_GENERATED and not outcome.unreadable:
+        # The one before stays: a form that was being saved meanwhile may have used it.
+        keys.store(keys.stored()[:2])
     return outcome
 
 

@@ -6,7 +6,7 @@ import django_stubs_ext
 from django.core.exceptions import ImproperlyConfigured
 
 from chatapp.core import limits
-from chatapp.settings import environment, languages, telemetry
+from chatapp.settings import environment, languages, telemetry, uploads
 from chatapp.settings.console import UNFOLD as UNFOLD
 
 django_stubs_ext.monkeypatch()
@@ -104,6 +104,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 DATA_UPLOAD_MAX_MEMORY_SIZE = limits.REQUEST_BYTES
 DATA_UPLOAD_MAX_NUMBER_FILES = limits.UPLOAD_FILES
 MEDIA_ROOT = DATA_DIR / "uploads"
+STORAGES = uploads.storages()
 START_INGEST_WORKER = True
 TIME_ZONE = "UTC"
 

@@ -3,7 +3,7 @@ from cryptography.fernet import Fernet, InvalidToken
 from django.core.management import CommandError, call_command
 
 from chatapp.core.errors import Unavailable
-from chatapp.management import key_users
+from chatapp.installation.presence import Presence
 from chatapp.models import (
     IdentityProvider,
     McpServer,
@@ -85,7 +85,7 @@ def test_a_key_that_is_typed_meanwhile_stands(stored, monkeypatch):
 
 
 def test_a_key_in_the_environment_is_rotated_once_every_server_knows_it(stored, settings):
-    old, before, server = settings.SECRET_KEY, stored(), key_users.enter()
+    old, before, server = settings.SECRET_KEY, stored(), Presence()
     settings.SECRET_KEY_IS_GENERATED = False
     with pytest.raises(CommandError, match="Put a new one in CHATAPP_SECRET_KEY"):
         call_command("rotatekey")
@@ -94,13 +94,13 @@ def test_a_key_in_the_environment_is_rotated_once_every_server_knows_it(stored, 
         call_command("rotatekey")
     assert stored() == before
 
-    server.release()
-    server = key_users.enter()
+    server.end()
+    server = Presence()
     call_command("rotatekey")
     settings.SECRET_KEY_FALLBACKS = []
     assert all_open(stored())
     assert not keys.path().exists()
-    server.release()
+    server.end()
 
 
 def test_what_no_key_opens_is_named_and_left_alone(stored):

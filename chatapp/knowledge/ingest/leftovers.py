@@ -1,11 +1,15 @@
 """Clearing away the chunks and files that deleted or replaced documents have left."""
 
+from time import monotonic
+
 from chatapp.knowledge import files
 from chatapp.knowledge.ingest.pacing import paced
 from chatapp.models import Chunk, Leftover
 
 CHUNKS_AT_ONCE = 200
 _LEFTOVERS_AT_ONCE = 20
+RETRY_SECONDS = 30
+_retry_at = 0.0
 
 
 def exist() -> bool:
@@ -18,8 +22,8 @@ def clear_some() -> bool:
     chunk_ids: list[int] = []
     cleared = []
     for leftover in Leftover.objects.order_by("pk")[:_LEFTOVERS_AT_ONCE]:
-        if leftover.file:
-            files.delete(leftover.file)
+        if leftover.file and not _delete(leftover.file):
+            continue
         unwanted = _chunks_of(leftover, room)
         chunk_ids += unwanted
         if not (room := room - len(unwanted)):
@@ -31,6 +35,16 @@ def clear_some() -> bool:
         Chunk.objects.filter(pk__in=chunk_ids).only("pk").delete()
         Leftover.objects.filter(pk__in=cleared).delete()
     return True
+
+
+def _delete(name: str) -> bool:
+    """Not at every turn while the storage is down."""
+    global _retry_at
+    if monotonic() < _retry_at:
+        return False
+    if not (deleted := files.try_to_delete(name)):
+        _retry_at = monotonic() + RETRY_SECONDS
+    return deleted
 
 
 def _chunks_of(leftover: Leftover, most: int) -> list[int]:

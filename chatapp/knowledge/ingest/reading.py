@@ -35,14 +35,14 @@ def read(document: Document, reader: Reader) -> None:
         try:
             if document.crashes >= MOST_CRASHES:
                 raise Invalid(f"The worker crashed {MOST_CRASHES} times while reading it.")
-            with files.local_path(document.file) as path:
+            with files.local_path(document.file, patient=True) as path:
                 reading.take(reader.pieces(path, document.path))
         except ChatError as error:
             reading.fail(error.message)
         except (_Lost, OperationalError, InterfaceError):
             raise
         except Exception:
-            logger.exception("%s could not be read", document.path)
+            logger.exception("Document %s could not be read", document.pk)
             reading.fail("Something went wrong while reading it. The server's log has the details.")
 
 

@@ -7,10 +7,12 @@ from django.contrib.auth.management.commands import changepassword
 
 from chatapp import audit
 from chatapp.accounts import users
+from chatapp.management import base
 
 
-class Command(changepassword.Command):
+class Command(base.Command, changepassword.Command):
     help = "Set a user's password."
+    requires_migrations_checks = False
 
     def handle(self, *args: Any, **options: Any) -> str:
         said = super().handle(*args, **options)

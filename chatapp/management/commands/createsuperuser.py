@@ -5,11 +5,13 @@ from typing import Any
 from django.contrib.auth.management.commands import createsuperuser
 
 from chatapp import audit
+from chatapp.management import base
 from chatapp.models import User
 
 
-class Command(createsuperuser.Command):
+class Command(base.Command, createsuperuser.Command):
     help = "Django's way to do what `adduser --superuser` does."
+    requires_migrations_checks = False
 
     def handle(self, *args: Any, **options: Any) -> None:
         superusers = User.objects.filter(is_superuser=True)

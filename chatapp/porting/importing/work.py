@@ -72,7 +72,7 @@ def do(claim: UUID) -> None:
 
     with suppress(_Lost):
         try:
-            with files.open(row.file) as file:
+            with files.open(row.file, patient=True) as file:
                 parcel = Parcel(file)
                 importer = Importer(row.user, parcel, note, Report.model_validate_json(row.report))
                 importer.run()

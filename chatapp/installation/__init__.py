@@ -1,0 +1,1 @@
+"""The installation as a whole: its schema, its live processes, and whether they agree."""
