@@ -1,6 +1,6 @@
 """A conversation as of one `seq`. With the events after that, it gives any later snapshot."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -94,18 +94,8 @@ def take(
             undecided = conversation.approvals.filter(decided_at=None)
             asked += undecided.select_related("call").order_by("call__seq")
         has_more = bool(rows and rows[0].previous_id)
-        settings = queries.settings_of(conversation)
-        return Snapshot(
-            id=conversation.id,
-            title=settings.title,
-            agent=settings.agent,
-            model=settings.model,
-            instructions=settings.instructions,
-            archived=settings.archived,
-            locked=settings.locked,
-            is_eval=conversation.is_eval,
-            always_approved=settings.always_approved,
-            created_at=conversation.created_at,
+        return replace(
+            blank(conversation),
             seq=conversation.seq,
             branched_seq=conversation.branched_seq,
             messages=replay.with_streamed_text(rows),
@@ -120,6 +110,36 @@ def take(
             has_more=has_more,
             before=rows[0].id if has_more else None,
         )
+
+
+def blank(conversation: Conversation) -> Snapshot:
+    """As before its first event, but with the settings that it has now."""
+    settings = queries.settings_of(conversation)
+    return Snapshot(
+        id=conversation.id,
+        title=settings.title,
+        agent=settings.agent,
+        model=settings.model,
+        instructions=settings.instructions,
+        archived=settings.archived,
+        locked=settings.locked,
+        is_eval=conversation.is_eval,
+        always_approved=settings.always_approved,
+        created_at=conversation.created_at,
+        seq=0,
+        branched_seq=0,
+        messages=[],
+        runs=[],
+        approvals=[],
+        client_calls=[],
+        sources=[],
+        versions=[],
+        summary=None,
+        cleared_after=[],
+        feedback=[],
+        has_more=False,
+        before=None,
+    )
 
 
 def sources_of(conversation: Conversation, rows: list[Message]) -> list[SourceRecord]:

@@ -21,6 +21,7 @@ from django.utils import timezone
 from chatapp.events import statements, types
 from chatapp.events.relay import relay
 from chatapp.models import ListChange
+from chatapp.models.inserting import insert_all
 from chatapp.models.prepared import prepared
 from chatapp.models.transactions import borrow, writing
 
@@ -37,9 +38,7 @@ _MOST_LATE = 500
 def note(user_id: int, conversation_ids: Collection[UUID | None] = (None,)) -> None:
     """In the transaction that makes the change. Without IDs, anything in the list may have changed."""
     now = timezone.now()
-    ListChange.objects.bulk_create(
-        ListChange(user_id=user_id, conversation_id=id, created_at=now) for id in conversation_ids
-    )
+    insert_all([ListChange(user_id=user_id, conversation_id=id, created_at=now) for id in conversation_ids])
     transaction.on_commit(partial(watchers.announce_from_thread, {user_id}))
 
 

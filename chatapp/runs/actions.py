@@ -1,6 +1,6 @@
 """What a person or a program can ask of runs. Every door calls these, and none adds a rule."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from uuid import UUID, uuid4
@@ -24,10 +24,10 @@ from chatapp.events.hub import hub
 from chatapp.events.records import AttachmentRecord, MessageRecord
 from chatapp.events.types import MessageComplete, MessageQueued, RunQueued
 from chatapp.knowledge.attachments import sending
-from chatapp.models import Attachment, Conversation, Run, User
+from chatapp.models import Attachment, Conversation, Run, User, lane
 from chatapp.models.inserting import insert
 from chatapp.models.prepared import prepared
-from chatapp.models.transactions import writing
+from chatapp.models.transactions import borrow, writing
 from chatapp.runs import ending, queueing, steering
 from chatapp.runs.queueing import Receipt
 from chatapp.runs.screening import Screen
@@ -58,9 +58,24 @@ class Question:
 def send(user: User, question: Question) -> Receipt:
     """Store a message and the run that will answer it. A repeated `client_id` gets the first receipt."""
     question = checked(question)
+    return _screen_and_send(user, question, Screen.of(user, question.agent, pk=question.conversation_id))
 
+
+async def submit(caller: Callable[[], User], question: Question) -> Receipt:
+    """`send` from the loop, with a commit that others share. `caller` authenticates, in a thread."""
+
+    def unless_slow() -> Receipt | None:
+        user, plain = caller(), checked(question)
+        screen = Screen.of(user, plain.agent, pk=plain.conversation_id)
+        return None if screen.has_rules else _screen_and_send(user, plain, screen)
+
+    # Files and a shield's patterns can take long, and every writer would wait for them.
+    receipt = None if question.attachments else await lane.through(unless_slow)
+    return receipt or await borrow(lambda: send(caller(), question))
+
+
+def _screen_and_send(user: User, question: Question, screen: Screen) -> Receipt:
     def store() -> Receipt:
-        screen = Screen.of(user, question.agent, pk=question.conversation_id)
         screened = replace(
             question,
             content=screen.text("message", question.content),

@@ -41,6 +41,10 @@ class Screen:
         self._rules = shields.rules_of(members.Rosters().reach([agent])) if agent else []
         self._hits = Counter[tuple[str, Place]]()
 
+    @property
+    def has_rules(self) -> bool:
+        return bool(self._rules)
+
     @classmethod
     def of(cls, user: User, agent_name: str | None, **conversation: object) -> "Screen":
         """The named agent's or else, given lookups that find a conversation, its agent's."""

@@ -14,7 +14,7 @@ from chatapp.accounts import holds
 from chatapp.conversations import actions as conversations
 from chatapp.conversations import folders, locks, queries
 from chatapp.core.errors import Invalid, NotFound, TooLarge
-from chatapp.events import lists
+from chatapp.events import lists, statements
 from chatapp.events.hub import hub
 from chatapp.events.replay import NO_SUCH_CONVERSATION
 from chatapp.models import Conversation, Tenant, User
@@ -66,8 +66,10 @@ def apply(user: User, action: Action, ids: Sequence[str | UUID], folder_id: str 
 
 def mark_seen(user: User, conversation_id: str) -> None:
     """A page says so whenever it is looked at, so this writes only if need be."""
-    if queries.find(user, conversation_id).unread:
-        apply(user, "read", [conversation_id])
+    if (found := queries.find(user, conversation_id)).unread:
+        with writing():
+            if statements.update(Conversation, found.id, unread=False):
+                lists.note(user.pk, [found.id])
 
 
 def erase(user: User, conversation_id: str | UUID) -> None:

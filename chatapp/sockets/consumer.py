@@ -82,17 +82,17 @@ class Socket(AsyncWebsocketConsumer):  # type: ignore[misc]
         return await self.perform(parsing.parse(frame))
 
     async def perform(self, request: requests.Request) -> replies.Ok:
-        def as_caller(action: Callable[[User], T]) -> Coroutine[Any, Any, T]:
-            def act() -> T:
-                self.user = self.authenticate(*request.any_scope)
-                return action(self.user)
+        def caller() -> User:
+            self.user = self.authenticate(*request.any_scope)
+            return self.user
 
-            return borrow(act)
+        def as_caller(action: Callable[[User], T]) -> Coroutine[Any, Any, T]:
+            return borrow(lambda: action(caller()))
 
         match request:
             case requests.Send():
                 question = request.question(request.conversation_id, is_eval=self.is_eval)
-                return self._follow_up(await as_caller(lambda user: actions.send(user, question)))
+                return self._follow_up(await actions.submit(caller, question))
             case requests.Retry() | requests.Edit() | requests.Regenerate() | requests.Continue():
                 return self._follow_up(await as_caller(request.apply))
             case requests.Switch(message_id=message_id):

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from functools import cache
 from typing import Any
 
 from django import template
@@ -28,6 +29,7 @@ register.filter("table", structured.table)
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> SafeString:
     sprite = static("chatapp/icons.svg")
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', sprite, name)

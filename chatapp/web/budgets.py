@@ -1,4 +1,4 @@
-"""The warning that a budget is nearly spent, which an open page fetches after each answer."""
+"""The warning that a budget is nearly spent, which an open page fetches anew while it shows."""
 
 from django.http import HttpResponse
 from django.shortcuts import render

@@ -8,10 +8,12 @@ from uuid import UUID
 
 from django.template.loader import render_to_string
 
+from chatapp.budgets.standing import Standing
 from chatapp.conversations.snapshots import Snapshot
 from chatapp.engine.messages import Summary
 from chatapp.events import messages, types
 from chatapp.events.records import MessageRecord, RunRecord
+from chatapp.models import User
 from chatapp.rendering import swaps, turns
 from chatapp.rendering.turns import Answer, Turn
 from chatapp.web import feedback
@@ -20,6 +22,8 @@ from chatapp.web.steps import LiveSteps
 
 class LivePage:
     def __init__(self, snapshot: Snapshot, *, is_staff: bool) -> None:
+        self.has_spent = False
+        """A run has ended since the warning about budgets was drawn."""
         self._snapshot = snapshot
         self._is_staff = is_staff
         self._answers = {run.id: Answer(run) for run in snapshot.runs if run.finished_seq is None}
@@ -49,9 +53,16 @@ class LivePage:
         parts.append(swaps.fill("queue", self._render("queue", waiting=turns.waiting(snapshot))))
         ended = [run for run in snapshot.runs if not run.parent_run_id and (run.finished_seq or 0) > cursor]
         parts += [_read_out(run.id) for run in ended]
-        if ended:
-            parts.append(self._check_budget())
+        self.has_spent |= bool(ended)
         return "".join([*parts, self._controls(), *self._heading(snapshot), _cursor(snapshot.seq)])
+
+    def begin(self) -> str:
+        """In place of `catch_up`, for a blank snapshot."""
+        return "".join([swaps.fill("thread", ""), *self._heading(self._snapshot)])
+
+    def warn(self, user: User, budgets: Sequence[Standing]) -> str:
+        self.has_spent = False
+        return swaps.replace("budget", self._render("budget", user=user, budgets=budgets))
 
     def is_outdated_by(self, entries: Sequence[types.Entry]) -> bool:
         """These change what is already drawn, so the page must catch up with a new snapshot."""
@@ -140,7 +151,8 @@ class LivePage:
                     finished_at=event.finished_at,
                 )
                 if not self._answers.pop(event.run_id).run.parent_run_id:
-                    yield self._controls() + _read_out(event.run_id) + self._check_budget()
+                    self.has_spent = True
+                    yield self._controls() + _read_out(event.run_id)
             case types.ConversationUpdated():
                 yield from self._heading(event)
             case types.HistoryCompacted():
@@ -192,9 +204,6 @@ class LivePage:
 
     def _controls(self) -> str:
         return swaps.fill("controls", self._render("controls", active_run=next(iter(self._answers), None)))
-
-    def _check_budget(self) -> str:
-        return swaps.append("budget", self._render("budget_check"))
 
     def _heading(self, about: Snapshot | types.ConversationUpdated) -> Iterator[str]:
         conversation = {

@@ -14,16 +14,18 @@ from django.http.request import split_domain_port, validate_host
 from django.utils import timezone, translation
 
 from chatapp.accounts.grants import Scope
-from chatapp.conversations import listing, snapshots
+from chatapp.budgets import standing
+from chatapp.conversations import listing, queries, snapshots
 from chatapp.core import jsontext
 from chatapp.core.errors import ChatError, NotFound, Unauthorized
 from chatapp.events.hub import hub
 from chatapp.events.replay import Pruned
-from chatapp.models import Conversation, User
+from chatapp.models import Conversation, User, lane
 from chatapp.models.transactions import borrow
 from chatapp.rendering import turns
 from chatapp.runs import tidying
 from chatapp.runs.failures import explain
+from chatapp.runs.queueing import Receipt
 from chatapp.sockets import replies
 from chatapp.sockets.consumer import Socket
 from chatapp.sockets.outbox import Batch
@@ -34,11 +36,17 @@ from chatapp.web.shelves import LiveShelves
 logger = logging.getLogger(__name__)
 
 RECHECK_SECONDS = 30.0
+_DRAWN_ON_THE_LOOP = 3
 
 
 class PageSocket(Socket):
     _is_staff = False
     _time_zone = "UTC"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._begun: set[UUID] = set()
+        """The conversations that this socket has sent a first message to, until it follows them."""
 
     async def connect(self) -> None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
@@ -73,7 +81,7 @@ class PageSocket(Socket):
             case {"type": "subscribe_list", "digest": str(digest)}:
                 self.follow_list(self.list_feed(await borrow(self.authenticate), digest))
             case {"type": "seen", "conversation_id": str(seen)}:
-                await borrow(lambda: tidying.mark_seen(self.authenticate(), seen))
+                await lane.through(lambda: tidying.mark_seen(self.authenticate(), seen))
             case _:
                 return await super().serve(frame)
         return replies.Ok()
@@ -82,14 +90,20 @@ class PageSocket(Socket):
         shelves = LiveShelves(digest)
         async with aclosing(listing.follow(user.pk, self._subscriptions)) as feed:
             async for news in feed:
-                if partials := await locale.borrow(shelves.apply, news):
+                is_small = isinstance(news, listing.Update) and len(news.changed) <= _DRAWN_ON_THE_LOOP
+                if partials := shelves.apply(news) if is_small else await locale.borrow(shelves.apply, news):
                     yield partials
 
     async def feed(self, conversation_id: UUID, after: int | None) -> AsyncGenerator[Batch, None]:
         cursor = after or 0
         try:
             while True:
-                page, seq, redrawn = await locale.borrow(self._open, conversation_id, cursor)
+                if conversation_id in self._begun:
+                    self._begun.remove(conversation_id)
+                    page, seq, redrawn = await self._open_blank(conversation_id)
+                else:
+                    page, seq, redrawn = await locale.borrow(self._open, conversation_id, cursor)
+                redrawn += await self._warning(page)
                 yield Batch([redrawn] if redrawn else [], seq)
                 with suppress(Pruned):
                     async with aclosing(hub.follow(conversation_id, seq)) as batches:
@@ -98,9 +112,28 @@ class PageSocket(Socket):
                                 cursor = entries[0].seq - 1
                                 break
                             if partials := page.apply(entries):
+                                if page.has_spent:
+                                    partials += await self._warning(page)
                                 yield Batch([partials], entries[-1].seq)
         except NotFound:
             yield Batch([jsontext.dump({"type": "conversation_deleted"})], cursor)
+
+    def _follow_up(self, receipt: Receipt) -> replies.RunReply:
+        if receipt.after == 0 and receipt.conversation_id not in self._subscriptions:
+            self._begun.add(receipt.conversation_id)
+        return super()._follow_up(receipt)
+
+    async def _open_blank(self, conversation_id: UUID) -> tuple[LivePage, int, str]:
+        """Its few events cost far less than a snapshot."""
+        blank = await borrow(lambda: snapshots.blank(queries.find(self.user, conversation_id)))
+        page = LivePage(blank, is_staff=self._is_staff)
+        return page, 0, page.begin()
+
+    async def _warning(self, page: LivePage) -> str:
+        if page.has_spent:
+            with suppress(DatabaseFailure):  # The next batch tries again.
+                return page.warn(self.user, await borrow(standing.of_user, self.user))
+        return ""
 
     async def _recheck(self) -> None:
         """A socket that only listens must not outlive its session."""

@@ -61,6 +61,9 @@ class WatchSocket(PageSocket):
                 raise Invalid("This socket only follows one conversation.")
         return replies.Ok()
 
+    async def _warning(self, page: LivePage) -> str:
+        return ""
+
     def _open(self, conversation_id: UUID, cursor: int) -> tuple[LivePage, int, str]:
         overseen = Conversation.objects.overseen_by(self.user)
         snapshot = snapshots.take(conversation_id, turns=turns.TURNS_AT_ONCE, among=overseen)
