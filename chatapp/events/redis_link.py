@@ -38,7 +38,8 @@ class RedisLink:
                 await self._carry(layer)
             except Exception as error:
                 if not self._was_lost:
-                    logger.warning("Redis does not answer. Streams go on from the log, slower: %r", error)
+                    cause = error if str(error) else "timed out"
+                    logger.warning("Redis does not answer. Streams go on from the log, slower: %s", cause)
                 self._was_lost = True
                 self.tried.set()
             if not _is_cancelled():

@@ -6,7 +6,7 @@ nothing here waits, fails or tries again.
 
 import asyncio
 import logging
-from collections import defaultdict
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
@@ -46,6 +46,8 @@ class Relay:
         self._listeners: dict[str, Callable[..., object]] = {}
         self._watched: set[bytes] = set()
         self._peers: dict[str, _Peer] = {}
+        self._forwarded: deque[dict[bytes, int | None]] = deque([{}], maxlen=2)
+        """How far each log went that was announced here, during this beat and the last."""
         self._unsent: defaultdict[str, list[Sequence[Any]]] = defaultdict(list)
         self._unsent_chars = 0
         self._line: tuple[asyncio.AbstractEventLoop, asyncio.Event] | None = None
@@ -74,9 +76,10 @@ class Relay:
 
     def forward(self, news: Iterable[tuple[UUID, int | None, str | None]]) -> None:
         """To each process what it watches."""
-        if not self._peers:
+        if not self._line:
             return
         short = [(id.bytes, seq, None if len(text or "") > FRAME_CHARS else text) for id, seq, text in news]
+        self._forwarded[-1].update((key, seq) for key, seq, _ in short)
         for channel, peer in self._peers.items():
             if wanted := [each for each in short if each[0] in peer.watches]:
                 self._post(channel, ("news", wanted), sum(len(frame or "") for _, _, frame in wanted))
@@ -103,6 +106,7 @@ class Relay:
     def beat(self) -> None:
         """Say anew all that is watched, in case a word was lost, and forget those who have not."""
         self._post(EVERYONE, ("watching", list(self._watched)))
+        self._forwarded.append({})
         long_ago = monotonic() - FORGET_SECONDS
         self._peers = {channel: peer for channel, peer in self._peers.items() if peer.heard_at > long_ago}
 
@@ -119,6 +123,9 @@ class Relay:
                 self.on_news(news)
             case ["watch", key]:
                 self._peers.setdefault(sender, _Peer(heard_at=monotonic())).watches.add(key)
+                # It may have read the log just before a commit, and its word have come just after.
+                if seq := max(positions.get(key) or 0 for positions in self._forwarded):
+                    self._post(sender, ("news", [(key, seq, None)]))
             case ["unwatch", key] if sender in self._peers:
                 self._peers[sender].watches.discard(key)
             case ["watching", []]:
