@@ -9,6 +9,7 @@ from django.db.models.functions import Coalesce
 from django.utils import timezone
 
 from chatapp.budgets import books
+from chatapp.core import outages
 from chatapp.events import statements
 from chatapp.events.journal import Attempt
 from chatapp.models import Approval, Run
@@ -23,6 +24,13 @@ def next_expiry() -> datetime:
 
 def is_held(run: Run) -> bool:
     return run.lease_expires_at is not None and run.lease_expires_at > timezone.now()
+
+
+def reprieve(run: Run) -> bool:
+    """Extend a lapsed lease if an outage may have kept its holder from renewing it. Says if it did."""
+    if run.lease_expires_at and outages.seen_since((run.lease_expires_at - LEASE).timestamp()):
+        return statements.update(Run, run.id, lease_expires_at=next_expiry())
+    return False
 
 
 def renew(attempts: Collection[Attempt]) -> list[Attempt]:
@@ -63,5 +71,6 @@ def _set_expiry(attempts: Collection[Attempt], expiry: datetime | None) -> list[
         statements.lock_conversations([attempt.conversation_id for attempt in attempts])
         current = statements.running_attempts([attempt.run_id for attempt in attempts])
         held = {attempt for attempt in attempts if current.get(attempt.run_id.hex) == attempt.number}
-        Run.objects.filter(pk__in=[attempt.run_id for attempt in held]).update(lease_expires_at=expiry)
+        unreleased = Run.objects.filter(pk__in=[each.run_id for each in held], lease_expires_at__isnull=False)
+        unreleased.update(lease_expires_at=expiry)
     return [attempt for attempt in attempts if attempt not in held]

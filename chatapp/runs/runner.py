@@ -2,12 +2,14 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import Awaitable, Callable, Collection
 from contextlib import suppress
 from functools import partial
 from uuid import UUID
 
 from chatapp.budgets import bookkeeper
+from chatapp.core import outages
 from chatapp.events.journal import Journal
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel
@@ -17,6 +19,8 @@ from chatapp.runs.attempts import Work
 logger = logging.getLogger(__name__)
 
 PATROL_SECONDS = 2.0
+STALLED_SECONDS = 6.0
+"""A database that takes this long has probably kept others from renewing their leases."""
 
 
 class Runner:
@@ -88,8 +92,9 @@ class Runner:
                 self._changed.discard(conversation_id)
                 if claim := await borrow(claims.take, conversation_id):
                     await self._attempt(claim)
-        except Exception:
-            logger.exception("The runs of conversation %s must wait for the next patrol", conversation_id)
+        except Exception as error:
+            waits = "The runs of conversation %s must wait for the next patrol: %s"
+            logger.error(waits, conversation_id, error, exc_info=not outages.met(error))
         finally:
             del self._drivers[conversation_id]
 
@@ -118,16 +123,21 @@ class Runner:
     async def _patrol(self) -> None:
         for work in self._work.values():
             work.recheck_trust()
+        began = time.monotonic()
         await bookkeeper.release_lapsed()
         await borrow(approvals.expire)
         await borrow(client_tools.expire)
-        for conversation_id in (found := await borrow(self._unattended)):
+        found = await borrow(self._unattended)
+        if time.monotonic() - began > STALLED_SECONDS:
+            outages.note()
+        for conversation_id in found:
             self._hear(conversation_id)
         if self._pass_on and (others := found - self._drivers.keys()):
             await borrow(self._pass_on, others)
 
     async def _hand_over(self) -> None:
         self._taking, self._stopping = False, True
+        self._journal.wait_no_longer()
         for work in self._work.values():
             work.task.cancel()
         await asyncio.gather(*self._drivers.values())
@@ -147,5 +157,6 @@ async def _repeat(step: Callable[[], Awaitable[None]], complaint: str) -> None:
         try:
             await step()
         except Exception as error:
+            outages.met(error)
             logger.warning(complaint, error)
         await asyncio.sleep(PATROL_SECONDS)

@@ -13,6 +13,8 @@ from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 import platformdirs
 from django.core.exceptions import ImproperlyConfigured
 
+from chatapp.core import outages
+
 POSTGRES_CONNECTIONS = 10
 
 
@@ -163,6 +165,12 @@ def database(folder: Path) -> dict[str, Any]:
         "OPTIONS": {
             "connect_timeout": 5,
             **dict(parse_qsl(parts.query)),
-            "pool": {"min_size": 1, "max_size": POSTGRES_CONNECTIONS, "timeout": 10},
+            "pool": {
+                "min_size": 1,
+                "max_size": POSTGRES_CONNECTIONS,
+                "timeout": 10,
+                "reconnect_timeout": 2,
+                "reconnect_failed": outages.on_failed_reconnect,
+            },
         },
     }
