@@ -1,0 +1,1 @@
+"""Mixed runs on a cluster whose processes are killed at random."""
