@@ -32,6 +32,7 @@ class Document:
         self._head = ""  # The start of a line whose block is not known yet.
         self._in_line = False  # Whether the last line has a block and has not ended.
         self._after_return = False
+        self._leaf_chars = 0
 
     def write(self, text: str) -> None:
         text = self._normalise(text)
@@ -46,7 +47,13 @@ class Document:
             else:
                 end = min(end, start + limits.LINE_HEAD_CHARS - len(self._head))
                 self._extend_head(text[start:end])
+            self._leaf_chars += end - start
             start = end
+
+    def chars_to_draw(self, text: str) -> int:
+        """At most, if `text` is written: a block is drawn whole when it ends, which any new line may show."""
+        may_end = not self._in_line or "\n" in text or "\r" in text
+        return len(text) + self._leaf_chars * may_end
 
     def draft(self) -> None:
         """Show what can be shown of the block that is open."""
@@ -212,7 +219,7 @@ class Document:
     def _close_from(self, depth: int) -> None:
         if self._leaf:
             self._leaf.close()
-            self._leaf = None
+            self._leaf, self._leaf_chars = None, 0
         while len(self._containers) > depth:
             self._containers.pop().close()
 

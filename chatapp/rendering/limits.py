@@ -7,6 +7,8 @@ from dataclasses import dataclass
 STEPS = 60_000
 CHARS_PER_STEP = 40
 
+QUICK_CHARS = 1_000  # More than this, drawn at once, may take too long for the event loop.
+
 NESTING = 20
 TABLE_COLUMNS = 100
 LINE_HEAD_CHARS = 4_000  # What kind of block a line is must show within this many characters.

@@ -22,6 +22,10 @@ class MarkdownStream:
         self._document.draft()
         self.html = SafeString(self._canvas.snapshot())
 
+    def chars_to_draw(self, text: str) -> int:
+        """How many characters `feed` may have to render for this text."""
+        return self._document.chars_to_draw(text)
+
     def feed(self, text: str) -> str:
         """The out-of-band partials that show `text` too; "" if it changes nothing yet."""
         self._document.write(text)

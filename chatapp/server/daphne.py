@@ -18,7 +18,7 @@ from twisted.internet.defer import Deferred
 from chatapp.api import responses
 from chatapp.core import limits
 from chatapp.core.errors import Unavailable
-from chatapp.server import bodies
+from chatapp.server import bodies, memory
 from chatapp.telemetry import requests
 
 reactor: Any = _reactor
@@ -71,9 +71,11 @@ class Server(server.Server):  # type: ignore[misc]
         reactor.adoptStreamPort(self._listener.fileno(), self._listener.family, self.http_factory)
         self._listener.close()
         self._starting = server.twisted_loop.create_task(self._on_start())
+        self._tidying = server.twisted_loop.create_task(memory.tidy_when_quiet())
 
     async def _shut_down(self) -> None:
         self.application = _turn_away
+        self._tidying.cancel()
         await self._on_stop()
         self._stopping = True  # What a cancelled task still sends must not wait for a stalled client.
         tasks = [task for about in self.connections.values() if (task := about.get("application_instance"))]

@@ -5,6 +5,7 @@ import pytest
 from chatapp.core.limits import MESSAGE_CHARS
 from chatapp.rendering import highlight, limits
 from chatapp.rendering.markdown import render
+from chatapp.rendering.stream import MarkdownStream
 from tests.rendering.page import Page, parse
 
 
@@ -85,3 +86,11 @@ def test_a_lexer_that_takes_too_long_is_stopped(monkeypatch):
     monkeypatch.setattr(highlight, "thread_time", lambda: next(clock))
     assert render("```python\nif a: b\n```\n" * 2).count(">if a: b\n<") == 2
     assert next(clock) == 3
+
+
+def test_a_long_block_is_known_to_be_costly_only_where_it_may_end():
+    stream = MarkdownStream("text", "```python\n" + "if a: b\n" * 500 + "pass")
+    assert stream.chars_to_draw(" # more") == len(" # more")
+    assert stream.chars_to_draw("\n```\n") > 4000
+    stream.feed("\n```\n")
+    assert stream.chars_to_draw("Done.\n") < 20

@@ -46,6 +46,7 @@ class Exchange:
         self._timeout = math.inf if timeout is None else timeout
         self._deadline = monotonic() + self._timeout
         self._waiting_since: float | None = None  # A slow reader is not the server's silence.
+        self._rests_until = 0.0
 
     async def __aenter__(self) -> Self:
         self._response = response = await self._send()
@@ -64,7 +65,7 @@ class Exchange:
     async def read(self) -> bytes:
         """The next bytes, or none at the end. Raises `ConnectionError`, or `ModelError` if time is up."""
         content = self._response.content
-        self._waiting_since = monotonic()
+        self._waiting_since = max(monotonic(), self._rests_until)
         try:
             return await content.readany()
         except (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError, RuntimeError):
@@ -77,16 +78,14 @@ class Exchange:
         finally:
             self._waiting_since = None
 
-    async def rest(self) -> None:
+    def rest(self) -> None:
         """Leave what arrives in the kernel's buffer until the next beat."""
         connection = self._response.connection
         transport = connection.transport if connection else None
         if transport and transport.is_reading():  # If not, aiohttp has paused it and has a backlog.
             transport.pause_reading()
-            try:
-                await asyncio.sleep(beat.shared.join() - monotonic())
-            finally:
-                transport.resume_reading()
+            self._rests_until = beat.shared.join()
+            asyncio.get_running_loop().call_later(self._rests_until - monotonic(), _resume, transport)
 
     async def drain(self) -> None:
         """Give the body's last bytes a moment to arrive, so that the connection can be used again."""
@@ -144,3 +143,8 @@ class Exchange:
                 f"The model sent nothing for {self._endpoint.silence_seconds:g} seconds.", "timeout"
             )
         return ModelError("The model did not finish its answer within the time limit.", "timeout")
+
+
+def _resume(transport: asyncio.Transport) -> None:
+    if not transport.is_closing():
+        transport.resume_reading()

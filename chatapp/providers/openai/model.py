@@ -44,8 +44,8 @@ class OpenAIModel:
                         yield piece
                     if not block:
                         break
-                    if answering and not assembly.finished and len(block) < _BACKLOG_BYTES:
-                        await exchange.rest()
+                    if answering and not (assembly.finished or reader.done) and len(block) < _BACKLOG_BYTES:
+                        exchange.rest()
                 await exchange.drain()
             # Once the model has finished, a connection that breaks or stalls costs only the usage.
             except ConnectionError:
