@@ -7,6 +7,7 @@ import asyncio
 import errno
 import logging
 import sqlite3
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
@@ -17,6 +18,9 @@ logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 RETRY_SECONDS = 0.5
+BRIEF_WAIT_SECONDS = 0.5
+"""For a connection, while the database is known to be away."""
+_AWAY_SECONDS = 4.0
 DISK_FULL = "The server's disk is full, so nothing new can be stored. Try again when there is room."
 DISK_REFUSES = "The server cannot write to its disk, which may be full. Try again when there is room."
 NO_DATABASE = "The server cannot use its database right now. Try again in a moment."
@@ -33,6 +37,7 @@ _DISK_FULL_STATE = "53100"
 _PASSING_STATES = ("08", "25006", "25P03", "40", "53", "57P", "58")
 
 _last_seen = 0.0
+_hurrying = threading.Lock()
 
 
 def cause_of(failure: BaseException | None) -> Unavailable | None:
@@ -80,6 +85,27 @@ def on_failed_reconnect(pool: Any) -> None:
     """For psycopg's pool, whose own pauses double: after a minute's outage it would sleep for another."""
     note()
     pool.check()  # Drops what is dead, and begins to connect again.
+    if _hurrying.acquire(blocking=False):
+        threading.Thread(target=_hurry, args=[pool], daemon=True).start()
+
+
+class WithoutTracebacks(logging.Filter):
+    """Every background job meets an outage again and again, and where it did is of no interest."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.exc_info and cause_of(failure := record.exc_info[1]):
+            record.msg, record.args = "%s: %s", (record.getMessage(), failure)
+            record.exc_info = None
+        return True
+
+
+def _hurry(pool: Any) -> None:
+    """Else background jobs would take up every thread with waiting, and requests would queue behind them."""
+    usual, pool.timeout = pool.timeout, BRIEF_WAIT_SECONDS
+    while seen_since(time.time() - _AWAY_SECONDS) and not pool.get_stats()["pool_available"]:
+        time.sleep(RETRY_SECONDS)
+    pool.timeout = usual
+    _hurrying.release()
 
 
 def _message(failure: BaseException) -> str | None:
