@@ -11,6 +11,7 @@ from uuid import UUID
 from chatapp.budgets import bookkeeper
 from chatapp.core import outages
 from chatapp.events.journal import Journal
+from chatapp.models import lane
 from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import BuiltinModel
 from chatapp.runs import approvals, claims, client_tools, dispatch, leases
@@ -90,7 +91,7 @@ class Runner:
         try:
             while conversation_id in self._changed and self._taking:
                 self._changed.discard(conversation_id)
-                if claim := await borrow(claims.take, conversation_id):
+                if claim := await lane.through(claims.take, conversation_id):
                     await self._attempt(claim)
         except Exception as error:
             waits = "The runs of conversation %s must wait for the next patrol: %s"

@@ -8,15 +8,12 @@ from pathlib import Path
 
 from django.db import connection, transaction
 
-_LOCK = int.from_bytes(b"chatjobs")
-
 
 def ensure() -> None:
-    """Make them, or bring them up to date. Of processes that start together, one does it."""
+    """Make them, or bring them up to date. The caller holds the lock for migrating."""
     folder = Path(str(distribution("procrastinate").locate_file("procrastinate/sql")))
     steps = sorted((folder / "migrations").glob("*.sql"))
     with transaction.atomic(), connection.cursor() as cursor:
-        cursor.execute("SELECT pg_advisory_xact_lock(%s)", [_LOCK])
         cursor.execute("CREATE TABLE IF NOT EXISTS procrastinate_migrations (name text PRIMARY KEY)")
         cursor.execute("SELECT name FROM procrastinate_migrations")
         applied = {name for (name,) in cursor.fetchall()}

@@ -14,36 +14,27 @@ from filelock import FileLock, Timeout
 
 from chatapp import service
 from chatapp.accounts import users
-from chatapp.agents import chat_models, defaults
-from chatapp.management import base, key_users
-from chatapp.models import Tenant, User
+from chatapp.management import staying
+from chatapp.models import User
 from chatapp.runs import leases
-from chatapp.server import addresses, memory
+from chatapp.server import addresses
 from chatapp.server.progress import ModelProgress
-from chatapp.tools import registry
-from chatapp.workers import joining, schema
 
 
-class Command(base.Command):
+class Command(staying.Command):
     help = "Migrate, resume unfinished runs, and serve."
+    role = "server"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
         parser.add_argument("--port", type=int, default=8000, help="default: 8000; 0 picks a free one")
 
     def prepare(self, **options: Any) -> None:
-        memory.share_heaps()
         alone = connection.vendor == "sqlite"
         if alone:
             self._lock_folder()
-        if settings.REDIS_URL:
-            joining.set_up_connections("server")
-        self._keys_known = key_users.enter()
         self._listener = addresses.listen(options["host"], options["port"])
         super().prepare(**options)
-        if settings.REDIS_URL:
-            schema.ensure()
-        registry.available()  # A broken tool module is better found now than in someone's answer.
         if alone:
             leases.expire_all()
 
@@ -56,8 +47,7 @@ class Command(base.Command):
 
         settings.ALLOWED_HOSTS += addresses.names_of(host)
         greeting = self._greeting(host, self._listener)
-        uses_builtin = chat_models.built_in_is_a_default()
-        assistant = defaults.assistant(defaults.tenant(Tenant.DEFAULT).pk)
+        warm_for = self.agent_to_warm()
         connection.close()
         reverse("new")  # Loads the views, for which the first request would otherwise wait.
         gc.freeze()  # What start-up has loaded stays for good, and need not be searched for garbage again.
@@ -67,8 +57,8 @@ class Command(base.Command):
             await running.started()
             self.stdout.write(greeting)
             self.stdout.flush()
-            if uses_builtin:
-                running.start_builtin(assistant)
+            if warm_for:
+                running.start_builtin(warm_for)
 
         draining = Draining(application)
         Server(draining, self._listener, on_start=start, on_stop=partial(service.stop, draining.idle)).run()

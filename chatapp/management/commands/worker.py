@@ -9,17 +9,14 @@ from django.core.management import CommandError
 from django.db import connection
 
 from chatapp import service
-from chatapp.agents import chat_models, defaults
-from chatapp.management import base, key_users
-from chatapp.models import Agent, Tenant
-from chatapp.server import memory
+from chatapp.management import staying
+from chatapp.models import Agent
 from chatapp.server.progress import ModelProgress
-from chatapp.tools import registry
-from chatapp.workers import joining, schema
 
 
-class Command(base.Command):
+class Command(staying.Command):
     help = "In a cluster: do runs, ingests, imports, evaluations and periodic jobs."
+    role = "worker"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         pass
@@ -30,18 +27,12 @@ class Command(base.Command):
                 "A worker belongs to a cluster: set CHATAPP_DATABASE_URL and CHATAPP_REDIS_URL. "
                 "Without Redis, `chatapp serve` does all the work itself."
             )
-        memory.share_heaps()
-        joining.set_up_connections("worker")
-        self._keys_known = key_users.enter()
         super().prepare(**options)
-        schema.ensure()
-        registry.available()  # A broken tool module is better found now than in someone's answer.
 
     def handle(self, **options: Any) -> None:
-        assistant = defaults.assistant(defaults.tenant(Tenant.DEFAULT).pk)
-        uses_builtin = chat_models.built_in_is_a_default()
+        warm_for = self.agent_to_warm()
         connection.close()
-        asyncio.run(self._work(assistant if uses_builtin else None))
+        asyncio.run(self._work(warm_for))
 
     async def _work(self, warm_for: Agent | None) -> None:
         told_to_stop = asyncio.Event()

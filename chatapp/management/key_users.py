@@ -1,5 +1,0 @@
-from chatapp.installation.presence import Presence
-
-
-def enter() -> Presence:
-    return Presence()
