@@ -19,6 +19,7 @@ class Command(base.Command):
 
     def prepare(self, **options: Any) -> None:
         memory.share_heaps()
+        memory.collect_seldom()
         if settings.REDIS_URL:
             joining.set_up_connections(self.role)
         super().prepare(**options)

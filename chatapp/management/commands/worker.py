@@ -11,6 +11,7 @@ from django.db import connection
 from chatapp import service
 from chatapp.management import staying
 from chatapp.models import Agent
+from chatapp.server import memory
 from chatapp.server.progress import ModelProgress
 
 
@@ -41,8 +42,10 @@ class Command(staying.Command):
         running = service.start(ModelProgress(self.stdout).show, worker=True)
         gc.freeze()  # What start-up has loaded stays for good, and need not be searched for garbage again.
         greeting = asyncio.create_task(self._greet(running, warm_for))
+        tidying = asyncio.create_task(memory.tidy_when_quiet())
         await told_to_stop.wait()
         greeting.cancel()
+        tidying.cancel()
         await service.stop()
 
     async def _greet(self, running: service.Service, warm_for: Agent | None) -> None:
