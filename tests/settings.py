@@ -5,7 +5,7 @@ import os
 import shutil
 import tempfile
 
-for _name in [name for name in os.environ if name.startswith("CHATAPP_")]:
+for _name in [name for name in os.environ if name.startswith(("CHATAPP_", "OTEL_"))]:
     del os.environ[_name]
 _folder = os.environ["CHATAPP_DATA_DIR"] = tempfile.mkdtemp(prefix="chatapp-tests-")
 atexit.register(shutil.rmtree, _folder, ignore_errors=True)

@@ -23,7 +23,7 @@ from chatapp.runs.failures import explain
 PREFLIGHT_SECONDS = 600
 _PATHS = ("/api/v1/", "/v1/")
 _METHODS = "GET, POST, PUT, PATCH, DELETE"
-_EXPOSED = b"X-Session-Id, Retry-After, Content-Disposition"
+_EXPOSED = b"X-Session-Id, X-Request-Id, Retry-After, Content-Disposition"
 _HEADER_NAMES = re.compile(r"[\w ,-]{1,2000}", re.ASCII)
 
 

@@ -140,7 +140,7 @@ def record_fault(choice: Choice, error: CannotEmbed) -> None:
     """Each in a row doubles the pause."""
     reason, before = clean(unavailable(choice.name, error)), fault_of(choice)
     if before is None:
-        logger.warning("%s", reason)
+        logger.warning("The embedding model %s is not available: %s", choice.name, error)
     pause = min(2 * before.pause_seconds, MOST_RETRY_SECONDS) if before else RETRY_SECONDS
     fault = {"reason": reason, "pause_seconds": pause, "retry_at": timezone.now() + timedelta(seconds=pause)}
     with writing():

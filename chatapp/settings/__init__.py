@@ -56,6 +56,13 @@ if _public and _public.hostname:
 if PUBLIC_URL.startswith("https:"):
     SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = True
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = PUBLIC_URL.removeprefix("https://")
+    # A token has been sent by then, and programs on this machine or network use the API without the proxy.
+    SECURE_REDIRECT_EXEMPT = ["^api/v1/"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    # HSTS for subdomains, and preloading, would bind hosts that are not ours, and cannot be taken back.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 TRUSTED_PROXIES = environment.networks("CHATAPP_TRUSTED_PROXIES")
 
 MAIL_SERVER = environment.mail_server()
@@ -148,17 +155,5 @@ ACCOUNT_RATE_LIMITS = {"login": None, "login_failed": None}  # `accounts.attempt
 SOCIALACCOUNT_ADAPTER = "chatapp.accounts.oidc.transport.GuardedAdapter"
 CSRF_FAILURE_VIEW = "chatapp.web.accounts.stale_form"
 
-LOGGING = {
-    "version": 1,
-    "disable_existing_loggers": False,
-    "formatters": {
-        "plain": {
-            "class": "chatapp.core.logs.Formatter",
-            "format": "{asctime} {levelname} {name}: {message}",
-            "style": "{",
-        }
-    },
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
-    "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
-}
+LOGGING_CONFIG = "chatapp.telemetry.logs.configure"
+LOGGING = telemetry.logging()

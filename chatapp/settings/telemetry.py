@@ -1,5 +1,7 @@
 """The variables for metrics, traces and logs."""
 
+from typing import Any
+
 from django.core.exceptions import ImproperlyConfigured
 
 from chatapp.settings import environment
@@ -34,6 +36,23 @@ def traces_endpoint() -> str:
     own_protocol = "OTEL_EXPORTER_OTLP_TRACES_PROTOCOL"
     choice(own_protocol if environment.text(own_protocol) else "OTEL_EXPORTER_OTLP_PROTOCOL", "http/protobuf")
     return endpoint
+
+
+def logging() -> dict[str, Any]:
+    as_json = choice("CHATAPP_LOG_FORMAT", "text", "json") == "json"
+    level = "INFO" if as_json else "WARNING"
+    if environment.text("CHATAPP_LOG_LEVEL"):
+        level = choice("CHATAPP_LOG_LEVEL", "debug", "info", "warning", "error").upper()
+    formatter = {"as_json": as_json, "error_text": environment.flag("CHATAPP_LOG_ERROR_TEXT")}
+    return {
+        "version": 1,
+        "disable_existing_loggers": False,
+        "formatters": {"ours": {"()": "chatapp.telemetry.logs.Formatter", **formatter}},
+        "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "ours"}},
+        # Below a warning, libraries tell of addresses, statements and bodies.
+        "root": {"handlers": ["console"], "level": "ERROR" if level == "ERROR" else "WARNING"},
+        "loggers": {"chatapp": {"level": level}, "django": {"handlers": [], "level": "ERROR"}},
+    }
 
 
 def choice(name: str, default: str, *others: str) -> str:

@@ -4,7 +4,7 @@ import pytest
 from django.test import Client
 
 from chatapp.accounts import resets
-from chatapp.core import logs
+from chatapp.telemetry import logs
 from tests.support.server import PASSWORD
 
 
@@ -30,5 +30,5 @@ def test_a_request_that_fails_leaves_no_working_link_in_the_log(staff, owner, mo
     Client(raise_request_exception=False).get(f"/accounts/password/reset/{key}/")
     (formatter,) = (h.formatter for h in logging.root.handlers if isinstance(h.formatter, logs.Formatter))
     written = "".join(map(formatter.format, caplog.records))
-    assert "/accounts/password/reset/[hidden]/" in written
+    assert "ZeroDivisionError" in written
     assert key not in written

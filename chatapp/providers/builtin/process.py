@@ -56,7 +56,8 @@ class Child:
         code = await self._process.wait()
         await asyncio.shield(self._log_reader)
         if self._log:
-            logger.warning("The built-in model's process ended. Its last lines:\n%s", "\n".join(self._log))
+            last_words = ChildProcessError("\n".join(self._log))  # As an error's: they may quote a prompt.
+            logger.warning("The built-in model's process ended with status %s: %s", code, last_words)
         return explain_exit(code, self._log, self._job.source.path)
 
     async def raise_if_dying(self) -> None:
@@ -76,7 +77,7 @@ class Child:
             with suppress(ValueError):  # The stream drops a line that overflows its buffer.
                 if line := (await stream.readline()).decode(errors="replace").strip()[:LOG_LINE_CHARS]:
                     self._log.append(line)
-                    logger.debug("%s", line)
+                    logger.debug("%s", ChildProcessError(line))
 
 
 @asynccontextmanager
