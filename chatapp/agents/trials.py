@@ -21,7 +21,9 @@ T = TypeVar("T")
 
 def ask(model: ChatModel) -> None:
     """Raises unless it begins to answer. A list of models proves less: some are open to any key."""
-    _run(_first_output(chat_models.at_endpoint(model)))
+    client = chat_models.adapter(model)
+    assert client, "The built-in model is at no endpoint."
+    _run(_first_output(client))
 
 
 def list_models(provider: Provider) -> list[catalogue.Listed]:

@@ -68,6 +68,10 @@ def choose(tenant_id: int) -> Choice:
     row = EmbeddingModel.objects.offered_to(tenant_id).select_related("provider").first()
     if row and (row.provider.tenant_id or not settings.EMBEDDING_BASE_URL):
         return _of_row(row)
+    return of_environment()
+
+
+def of_environment() -> Choice:
     name = settings.EMBEDDING_MODEL or sources.DEFAULT
     threshold = _share(settings.EMBEDDING_THRESHOLD)
     if name == "off":

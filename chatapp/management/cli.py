@@ -12,6 +12,10 @@ def main() -> None:
                 _ask(arguments)
             case ["help", "ask"]:
                 _ask(["--help"])
+            case ["doctor", *arguments]:
+                _doctor(arguments)
+            case ["help", "doctor"]:
+                _doctor(["--help"])
             case arguments if "--version" in arguments or arguments == ["version"]:
                 sys.stdout.write(f"chatapp {version('chatapp')}\n")
             case arguments:
@@ -23,6 +27,15 @@ def main() -> None:
 def _ask(arguments: list[str]) -> None:
     """It is a client of some server, so it needs neither Django nor a data folder."""
     from chatapp.client.terminal import command
+
+    if status := command.main(arguments):
+        sys.exit(status)
+
+
+def _doctor(arguments: list[str]) -> None:
+    """It loads the settings itself, to report on them."""
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chatapp.settings")
+    from chatapp.doctor import command
 
     if status := command.main(arguments):
         sys.exit(status)
@@ -49,12 +62,13 @@ def _usage() -> str:
     from django.core.management import get_commands, load_command_class
 
     from chatapp.client.terminal.options import SUMMARY
+    from chatapp.doctor import command as doctor
 
     django.setup()
     own = {
         name: load_command_class(app, name).help for name, app in get_commands().items() if app == "chatapp"
     }
-    listed = own | {"ask": SUMMARY}
+    listed = own | {"ask": SUMMARY, "doctor": doctor.SUMMARY}
     width = max(map(len, listed))
     rows = "".join(f"  {name:{width}}  {listed[name]}\n" for name in sorted(listed))
     return (

@@ -27,7 +27,7 @@ class Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         given = {**ids.current(), **getattr(record, "fields", {})}
         fields = {name: value for name, value in given.items() if value is not None}
-        message, trace = _masked(self._message(record)), _masked(self._trace(record))
+        message, trace = masked(self._message(record)), masked(self._trace(record))
         if self._as_json:
             time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
             line = {
@@ -85,5 +85,5 @@ def _shown(value: object, ours: bool) -> object:
     return value if ours or isinstance(value, int | float | None) else HIDDEN
 
 
-def _masked(text: str) -> str:
+def masked(text: str) -> str:
     return _QUERY_OR_PASSWORD.sub(HIDDEN, _LINK.sub(rf"\1{HIDDEN}", text))

@@ -58,7 +58,7 @@ def environment() -> dict[str, str]:
 
 
 def crash(function: str, status: int, log: IO[bytes]) -> Crashed:
-    """Logs the process's last words, which are not for users. As an error's, since they may quote its input."""
+    """Logs the process's last words, which are not for users, as an error's: they may quote its input."""
     log.seek(max(0, log.seek(0, os.SEEK_END) - _LOG_BYTES))
     last_words = ChildProcessError(log.read().decode(errors="replace"))
     logger.warning("%s ended with status %s: %s", function, status, last_words)

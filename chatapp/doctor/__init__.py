@@ -1,0 +1,1 @@
+"""`chatapp doctor`: what is wrong with an installation, and how to mend it. It changes nothing."""
