@@ -9,7 +9,7 @@ from django.db import connection
 from django.db.models import Exists, OuterRef, Q
 
 from chatapp.agents import chat_models
-from chatapp.doctor.findings import Finding, fail, first_line, ok, warn
+from chatapp.doctor.findings import Finding, fail, first_line, ok, skip, warn
 from chatapp.doctor.loading import Loaded
 from chatapp.installation import agreement, schema
 from chatapp.models import Agent, ChatModel, EmbeddingModel, Provider
@@ -104,4 +104,4 @@ def _note_models(found: Found) -> Iterator[Finding]:
     found.chat_models, found.embedding_tenants = chosen[:MOST_MODELS], tenants[:MOST_MODELS]
     found.uses_builtin = chat_models.built_in_is_a_default()
     if max(len(chosen), len(tenants)) > MOST_MODELS:
-        yield Finding("skip", f"Only {MOST_MODELS} of its models are asked. The console can test the others.")
+        yield skip(f"Only {MOST_MODELS} of its models are asked. The console can test the others.")

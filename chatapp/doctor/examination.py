@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from django.conf import settings
+from django.core.exceptions import ImproperlyConfigured
 from django.db import connection
 
 from chatapp.core.errors import ChatError
@@ -49,7 +50,7 @@ class Examination:
         yield from (
             ("embeddings", partial(models.embeddings, found, each)) for each in found.embedding_tenants
         )
-        yield "uploads", self._unless(partial(files.uploads, found), "CHATAPP_S3", "CHATAPP_UPLOADS")
+        yield "uploads", self._unless(partial(files.uploads, found), "CHATAPP_S3")
 
     def _unless(self, check: Check, *prefixes: str) -> Check:
         return (lambda: [_BAD_SETTING]) if self._loaded.lacks(*prefixes) else check
@@ -80,8 +81,8 @@ def _make(check: Check, findings: list[Finding]) -> None:
     try:
         for finding in check():
             findings.append(finding)  # One by one: the next may never come.
-    except ChatError as error:
-        findings.append(fail(error.message))
+    except (ChatError, ImproperlyConfigured) as error:
+        findings.append(fail(str(error)))
     except Exception as error:
         text = f"The check broke off with {type(error).__name__}: {first_line(error)}."
         findings.append(fail(text, "Mend the other failures, and try again."))

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterator
+from pathlib import Path
 
 from django.conf import settings
 
@@ -68,7 +69,7 @@ def _builtin() -> Finding:
     except CannotRun as error:
         return fail(str(error), remedy)
     if source := next((each for each in candidates if each.is_on_disk()), None):
-        with open(source.path, "rb") as file:  # noqa: PTH123 - It is kept as text.
+        with Path(source.path).open("rb") as file:
             if file.read(4) != b"GGUF":
                 return fail(
                     f"{source.path} is no GGUF model.", "Replace it, or delete it if it was downloaded."
@@ -78,7 +79,7 @@ def _builtin() -> Finding:
         return ok(f"The built-in model, {candidates[0].name}, is converted at the first start.")
     return warn(
         f"The built-in model, {candidates[0].name}, is not downloaded yet.",
-        f"Start `chatapp serve` with access to Hugging Face. Or use an endpoint: {remedy[0].lower()}{remedy[1:]}",
+        "Start `chatapp serve` with access to Hugging Face, or set CHATAPP_MODEL_BASE_URL and CHATAPP_MODEL.",
     )
 
 

@@ -16,6 +16,7 @@ from chatapp.telemetry import ids, metrics, tracing
 from chatapp.telemetry.spans import Spans
 
 Cause = Literal["crash", "handover", "decision"]
+_OWN_TOOLS = RESERVED_NAMES | {"new_answer", "vote"}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -129,6 +130,6 @@ def watched(about: About) -> Iterator[Watch]:
 def _public_name(job: Job, call: ToolMessage) -> str:
     """A model can be talked into calling any name, and a caller names its own tools."""
     assert isinstance(job.agent, ChatAgent)
-    if call.name in RESERVED_NAMES or any(t.name == call.name for t in (*job.agent.tools, *job.more_tools)):
+    if call.name in _OWN_TOOLS or any(t.name == call.name for t in (*job.agent.tools, *job.more_tools)):
         return call.name
     return "client" if any(spec.name == call.name for spec in job.wishes.tools) else "unknown"

@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db import transaction
 
 from chatapp.engine.model import Usage
-from chatapp.telemetry import attempts, ids, metrics
+from chatapp.telemetry import attempts, ids, metrics, tracing
 
 logger = logging.getLogger("chatapp.runs")
 
@@ -32,6 +32,8 @@ def finished(
         if watch := attempts.of(run_id):
             fields |= {"agent": watch.about.agent, "model": watch.about.model, "attempt": watch.about.attempt}
             fields["duration_ms"] = round((time.monotonic() - watch.began) * 1000)
+        if tracing.current() and not is_member:
+            fields["trace_id"] = tracing.trace_id(run_id)
         logger.info("Run finished", extra={"fields": fields})
 
     if (instruments := metrics.current()) or logger.isEnabledFor(logging.INFO):
