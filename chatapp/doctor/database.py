@@ -52,7 +52,7 @@ def check(loaded: Loaded, found: Found) -> Iterator[Finding]:
     if (problem := agreement.key_problem()) and not loaded.lacks("CHATAPP_SECRET_KEY"):
         missing = "" if loaded.has_key else "There is no secret.key in the data folder. "
         yield fail(missing + problem)
-    yield from _note_models(found)
+    yield from note_models(found)
     found.is_readable = True
 
 
@@ -89,7 +89,7 @@ def _postgresql() -> Finding:
     return ok(f"PostgreSQL {version.split()[0]}, with {used} of {most} connections in use.")
 
 
-def _note_models(found: Found) -> Iterator[Finding]:
+def note_models(found: Found) -> Iterator[Finding]:
     """Each default, each that an agent names, and one of every other provider."""
     named = Agent.objects.filter(Q(model=OuterRef("pk")) | Q(fallback_model=OuterRef("pk")))
     rows = ChatModel.objects.filter(provider__kind=Provider.Kind.OPENAI).select_related("provider")
