@@ -21,23 +21,25 @@ class Spans:
         self._conversation_id = conversation_id
         self._open: dict[UUID, Span] = {}
         """By the id of a run or of a tool's call."""
+        self._runs: dict[UUID | None, Span] = {}
+        """Those that have ended too: a cancelled member's model call outlives its attempt by a moment."""
 
     def of(self, run_id: UUID | None) -> "Span | None":
-        return self._open.get(run_id) if run_id else None
+        return self._runs.get(run_id)
 
     def begin_root(self, agent: str, model: str, attributes: "Attributes") -> None:
         self._begin_run(self._run_id, self._run_id, agent, model, attributes)
 
     def enter(self, job: Job) -> "Span":
         """A member's span and the calls above it open on first sight: a resumed one tells no start."""
-        if job.progress.id not in self._open:
+        if job.progress.id not in self._runs:
             within: Span | UUID = self._run_id
             if job.parent and job.call_id:
                 call = job.parent.progress.messages[job.call_id]
                 assert isinstance(call, ToolMessage)
                 within = self.begin_tool(job.parent, call.id, call.name, time.time())
             self._begin_run(job.progress.id, within, job.context.agent, job.context.model, {})
-        return self._open[job.progress.id]
+        return self._runs[job.progress.id]
 
     def begin_tool(self, job: Job, call_id: UUID, name: str, at: float) -> "Span":
         if call_id not in self._open:
@@ -68,7 +70,8 @@ class Spans:
             "chatapp.run.id": str(run_id),
             **more,
         }
-        self._open[run_id] = self._tracer.begin("invoke_agent", agent, within, time.time(), attributes)
+        span = self._tracer.begin("invoke_agent", agent, within, time.time(), attributes)
+        self._open[run_id] = self._runs[run_id] = span
 
 
 def usage_attributes(usage: Usage) -> "Attributes":

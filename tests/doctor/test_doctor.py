@@ -107,7 +107,7 @@ def test_a_model_that_hangs_does_not_hang_it(tmp_path, model):
     [
         ("DELETE FROM django_migrations WHERE app = 'sessions'", "warn database Migrations to apply: 1."),
         (
-            "INSERT INTO django_migrations (app, name, applied) VALUES ('chatapp', '9999_later', '2030-01-01')",
+            "INSERT INTO django_migrations (app, name, applied) VALUES ('chatapp', '9999_x', '2030-01-01')",
             "FAIL database The database is newer",
         ),
     ],

@@ -10,6 +10,7 @@ from errno import ENOSPC
 import pytest
 from django.db import connection
 
+import chatapp.asgi  # noqa: F401 - It sets up logging anew, which must not happen in a test.
 from chatapp.accounts import resets
 from chatapp.core import isolation
 from chatapp.events import log as event_log
@@ -154,7 +155,7 @@ def test_an_error_keeps_its_type_and_code_through_causes_and_groups(log):
         except sqlite3.Error as error:
             raise ExceptionGroup(MARK, [OSError(ENOSPC, MARK, MARK)]) from error
     except ExceptionGroup as group:
-        logger.exception("It failed: %r", group)
+        logger.exception("It failed: %s", group)
     [line] = log.lines("It failed: ExceptionGroup (SQLITE_ERROR)")
     assert f"OSError ({os.strerror(ENOSPC)})" in line["exception"]
     assert MARK not in log.text
