@@ -1,5 +1,6 @@
 """The proxy that the standard variables name for an address."""
 
+import os
 from contextlib import suppress
 from ipaddress import ip_address, ip_network
 from urllib.request import getproxies_environment, proxy_bypass_environment  # type: ignore[attr-defined]
@@ -13,6 +14,8 @@ class UnusableProxy(OSError):
 
 def proxy_for(url: URL) -> URL | None:
     """Not aiohttp's `trust_env`, which would also send the passwords in ~/.netrc to any address."""
+    if not any(name.lower().endswith("_proxy") for name in os.environ):  # The values take longer to read.
+        return None
     variables = getproxies_environment()
     scheme = url.scheme if url.scheme in variables else "all"
     if scheme not in variables or _is_direct(url, variables):

@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 POLL_SECONDS = 1.0
 REST_SECONDS = 0.05
+YIELD_SECONDS = 0.3
+"""A new question moves up the list after this long, out of the way of its answer's first token."""
 KEEP = timedelta(minutes=10)
 MOST_NAMED = 200
 LATE_SECONDS = 60
@@ -45,6 +47,7 @@ def note(user_id: int, conversation_ids: Collection[UUID | None] = (None,)) -> N
 def follow_log(entries: Sequence[types.Entry]) -> None:
     """Keep what the list shows of these conversations true. Text and tools cost no query."""
     touched: set[UUID] = set()
+    asked: set[UUID] = set()
     for entry in entries:
         match entry.event:
             case types.RunFinished(parent_message_id=None, status="completed" | "failed" as status):
@@ -54,12 +57,15 @@ def follow_log(entries: Sequence[types.Entry]) -> None:
             case types.ApprovalRequested() | types.ApprovalResolved():
                 pass
             case types.MessageComplete(message=message) if message.role == "user":
-                pass
+                asked.add(entry.conversation_id)
+                continue
             case _:
                 continue
         touched.add(entry.conversation_id)
     if touched:
         transaction.on_commit(partial(watchers.announce_from_thread, statements.relist(touched)))
+    if asked := asked - touched:
+        transaction.on_commit(partial(watchers.announce_from_thread, statements.relist(asked), YIELD_SECONDS))
 
 
 def prune() -> None:
@@ -132,15 +138,15 @@ class Watchers:
             if not self._of_user[user_id]:
                 del self._of_user[user_id]
 
-    def announce_from_thread(self, user_ids: Collection[int]) -> None:
-        self.wake(user_ids)
+    def announce_from_thread(self, user_ids: Collection[int], delay: float = 0) -> None:
+        self.wake(user_ids, delay)
         relay.tell("lists", list(user_ids))
 
-    def wake(self, user_ids: Collection[int]) -> None:
+    def wake(self, user_ids: Collection[int], delay: float = 0) -> None:
         if (running := self._running) and any(id in self._of_user for id in user_ids):
             loop, due = running
             with suppress(RuntimeError):  # The loop has closed.
-                loop.call_soon_threadsafe(due.set)
+                loop.call_soon_threadsafe(loop.call_later, delay, due.set)
 
     async def run(self) -> None:
         due, position, was_cut_off = asyncio.Event(), Position(), False

@@ -11,7 +11,7 @@ from chatapp.core.errors import NotFound
 from chatapp.events import lists, projection, statements
 from chatapp.events.hub import hub
 from chatapp.events.replay import NO_SUCH_CONVERSATION
-from chatapp.events.types import Entry, Event
+from chatapp.events.types import Chunk, Entry, Event
 from chatapp.models import Conversation
 from chatapp.models import Event as Stored
 from chatapp.models.prepared import first, prepared
@@ -46,7 +46,8 @@ def restart(conversation: Conversation) -> None:
 
 
 def append(entries: Sequence[Entry]) -> None:
-    for entry in entries:
+    eventful = [entry for entry in entries if not isinstance(entry.event, Chunk) or entry.event.opens]
+    for entry in eventful:
         projection.apply(entry)
     statements.insert(entries)
-    lists.follow_log(entries)
+    lists.follow_log(eventful)

@@ -22,6 +22,7 @@ from django.core.signals import setting_changed
 from django.db import DEFAULT_DB_ALIAS, connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.models import Expression, Field, Model, QuerySet, query
+from django.db.models.base import ModelState
 from django.dispatch import receiver
 
 P = ParamSpec("P")
@@ -160,18 +161,33 @@ def _maker(queryset: Any, compiler: Any) -> Callable[[list[Any]], object]:
         return tuple
     if queryset._iterable_class is not query.ModelIterable or queryset._prefetch_related_lookups:
         raise TypeError("Only rows and plain values_list() can be prepared, and without prefetching.")
-    table, places = compiler.klass_info["model"], compiler.klass_info["select_fields"]
-    own = slice(places[0], places[-1] + 1)
-    names = [column.target.attname for column, *_ in compiler.select[own]]
-    related = query.get_related_populators(compiler.klass_info, compiler.select, DEFAULT_DB_ALIAS)  # type: ignore[attr-defined]
-    annotations = compiler.annotation_col_map
+    build, annotations = _builder(compiler.klass_info, compiler.select), compiler.annotation_col_map
 
     def make(row: list[Any]) -> object:
-        made = table.from_db(DEFAULT_DB_ALIAS, names, row[own])
-        for each in related:
-            each.populate(row, made)
+        made = build(row)
         for name, at in annotations.items():
             setattr(made, name, row[at])
         return made
 
-    return make
+    return make if annotations else build
+
+
+def _builder(info: dict[str, Any], select: list[Any]) -> Callable[[list[Any]], Any]:
+    """Makes a table's row as unpickling would, with those that `select_related` has joined to it."""
+    table, places = info["model"], info["select_fields"]
+    names = [select[at][0].target.attname for at in places]
+    key, own = places[names.index(table._meta.pk_fields[0].attname)], slice(places[0], places[-1] + 1)
+    joined = [(each["local_setter"], _builder(each, select)) for each in info.get("related_klass_infos", ())]
+
+    def build(row: list[Any]) -> Any:
+        if row[key] is None:  # An outer join found none.
+            return None
+        made = table.__new__(table)
+        vars(made).update(zip(names, row[own], strict=True))
+        state = made._state = ModelState()
+        state.db, state.adding = DEFAULT_DB_ALIAS, False
+        for attach, other in joined:
+            attach(made, other(row))
+        return made
+
+    return build

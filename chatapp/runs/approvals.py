@@ -4,6 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from chatapp import audit
@@ -17,6 +18,7 @@ from chatapp.events import log
 from chatapp.events.records import origin_of
 from chatapp.events.types import ApprovalResolved
 from chatapp.models import Approval, Conversation, User
+from chatapp.models.prepared import first, prepared
 from chatapp.models.transactions import writing
 from chatapp.runs import dispatch
 from chatapp.runs.screening import Screen
@@ -104,13 +106,21 @@ def expire() -> None:
 
 
 def verdicts(conversation_id: UUID) -> Verdicts:
-    always = Conversation.objects.filter(pk=conversation_id).values_list("always_approved", flat=True)
-    return Verdicts(always.first() or [], unheeded(conversation_id))
+    return Verdicts(first(_always_approved(conversation_id)) or [], unheeded(conversation_id))
 
 
 def unheeded(conversation_id: UUID) -> dict[UUID, Decision | Answered]:
-    rows = Approval.objects.unheeded().filter(conversation=conversation_id)
-    return {row.call_id: _verdict(row) for row in rows}
+    return {row.call_id: _verdict(row) for row in _unheeded(conversation_id)}
+
+
+@prepared
+def _always_approved(conversation_id: UUID) -> QuerySet[Conversation, list[str]]:
+    return Conversation.objects.filter(pk=conversation_id).values_list("always_approved", flat=True)
+
+
+@prepared
+def _unheeded(conversation_id: UUID) -> QuerySet[Approval]:
+    return Approval.objects.unheeded().filter(conversation=conversation_id)
 
 
 def _verdict(row: Approval) -> Decision | Answered:

@@ -97,7 +97,7 @@ def _can_go_on(conversation: Conversation, run: Run) -> bool:
             return True
         case Run.Status.WAITING:
             return conversation.approvals.unheeded().exists()
-    return not leases.is_held(run) and _recover(conversation, run)
+    return not leases.is_held(run) and not leases.reprieve(run) and _recover(conversation, run)
 
 
 def _recover(conversation: Conversation, run: Run) -> bool:

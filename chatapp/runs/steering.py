@@ -2,6 +2,9 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from uuid import UUID
+
+from django.db.models import QuerySet
 
 from chatapp.core.errors import NotFound
 from chatapp.engine.model import Usage
@@ -10,6 +13,7 @@ from chatapp.events.journal import Attempt
 from chatapp.events.records import MessageRecord
 from chatapp.events.types import MessageComplete, RunFinished, RunState
 from chatapp.models import Conversation, Run
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import writing
 from chatapp.runs import dispatch
 
@@ -22,17 +26,14 @@ def ask(conversation: Conversation, run: Run) -> None:
 
 def take(attempt: Attempt) -> list[MessageRecord]:
     """Make each such message part of the attempt's run. Its own run has nothing left to do."""
-    offered = Run.objects.unfinished().filter(
-        conversation=attempt.conversation_id, steering=True, status=Run.Status.QUEUED
-    )
     taken: list[MessageRecord] = []
-    if not offered.exists():
+    if not _offered(attempt.conversation_id):
         return taken
     with suppress(NotFound), writing():
         conversation = log.lock(attempt.conversation_id)
         if not Run.objects.unfinished().filter(pk=attempt.run_id, attempt=attempt.number).exists():
             return taken
-        for run in offered.select_related("question").order_by("seq"):
+        for run in _offered(attempt.conversation_id):
             message = replace(
                 MessageRecord.of(run.question),
                 status="complete",
@@ -47,3 +48,9 @@ def take(attempt: Attempt) -> list[MessageRecord]:
             )
             taken.append(message)
     return taken
+
+
+@prepared
+def _offered(conversation_id: UUID) -> QuerySet[Run]:
+    queued = Run.objects.unfinished().filter(conversation=conversation_id, status=Run.Status.QUEUED)
+    return queued.filter(steering=True).select_related("question").order_by("seq")

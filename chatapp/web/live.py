@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from html import escape
 from typing import Any, assert_never
 from uuid import UUID
 
 from django.template.loader import render_to_string
+from django.utils.translation import get_language
 
 from chatapp.budgets.standing import Standing
 from chatapp.conversations.snapshots import Snapshot
@@ -14,10 +16,12 @@ from chatapp.engine.messages import Summary
 from chatapp.events import messages, types
 from chatapp.events.records import MessageRecord, RunRecord
 from chatapp.models import User
-from chatapp.rendering import swaps, turns
+from chatapp.rendering import limits, swaps, turns
 from chatapp.rendering.turns import Answer, Turn
 from chatapp.web import feedback
 from chatapp.web.steps import LiveSteps
+
+_ANY_ID = str(UUID(int=0))
 
 
 class LivePage:
@@ -67,6 +71,10 @@ class LivePage:
     def is_outdated_by(self, entries: Sequence[types.Entry]) -> bool:
         """These change what is already drawn, so the page must catch up with a new snapshot."""
         return any(isinstance(entry.event, types.BranchChanged | types.RunQueued) for entry in entries)
+
+    def is_quick(self, entries: Sequence[types.Entry]) -> bool:
+        """Whether `apply` may run on the event loop. Odd Markdown can take a second."""
+        return sum(self._steps.chars_to_draw(entry.event) for entry in entries) <= limits.QUICK_CHARS
 
     def apply(self, entries: Sequence[types.Entry]) -> str:
         parts: list[str] = []
@@ -206,24 +214,30 @@ class LivePage:
         return swaps.fill("controls", self._render("controls", active_run=next(iter(self._answers), None)))
 
     def _heading(self, about: Snapshot | types.ConversationUpdated) -> Iterator[str]:
-        conversation = {
-            "id": self._snapshot.id,
-            "title": about.title,
-            "archived": about.archived,
-            "always_approved": about.always_approved,
-        }
         buttons = about.archived, bool(about.always_approved)
+        title = self._render("title", conversation={"title": about.title})
         if isinstance(about, Snapshot) or buttons != self._buttons:
-            yield swaps.fill("heading", self._render("heading", conversation=conversation))
+            yield swaps.fill("heading", title + self._heading_buttons(*buttons))
         else:  # A title that the model has written must not close the menu.
-            yield swaps.replace("title", self._render("title", conversation=conversation))
+            yield swaps.replace("title", title)
         self._buttons = buttons
         chosen = {"data-agent": about.agent, "data-model": about.model or ""}
         yield swaps.set_attributes("chat", chosen | {"data-locked": str(about.locked).lower()})
 
+    def _heading_buttons(self, archived: bool, trusts: bool) -> str:
+        drawn = _buttons_of_anyone(get_language(), archived, trusts)
+        return drawn.replace(_ANY_ID, str(self._snapshot.id))
+
     def _render(self, partial: str, **context: object) -> str:
         shared = {"conversation_id": self._snapshot.id, "is_staff": self._is_staff}
         return render_to_string(f"chat/{partial}.html", shared | context).strip()
+
+
+@cache
+def _buttons_of_anyone(language: str | None, archived: bool, trusts: bool) -> str:
+    """Each new chat needs them before its first token, and they differ only by its id."""
+    conversation = {"id": _ANY_ID, "archived": archived, "always_approved": trusts}
+    return render_to_string("chat/heading_buttons.html", {"conversation": conversation}).strip()
 
 
 def _read_out(run_id: UUID) -> str:

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing, suppress
 from typing import Any
 from urllib.parse import urlsplit
@@ -20,6 +20,7 @@ from chatapp.core import jsontext
 from chatapp.core.errors import ChatError, NotFound, Unauthorized
 from chatapp.events.hub import hub
 from chatapp.events.replay import Pruned
+from chatapp.events.types import Entry
 from chatapp.models import Conversation, User, lane
 from chatapp.models.transactions import borrow
 from chatapp.rendering import turns
@@ -111,9 +112,7 @@ class PageSocket(Socket):
                             if page.is_outdated_by(entries):
                                 cursor = entries[0].seq - 1
                                 break
-                            if partials := page.apply(entries):
-                                if page.has_spent:
-                                    partials += await self._warning(page)
+                            if partials := await self._draw(page, entries):
                                 yield Batch([partials], entries[-1].seq)
         except NotFound:
             yield Batch([jsontext.dump({"type": "conversation_deleted"})], cursor)
@@ -128,6 +127,10 @@ class PageSocket(Socket):
         blank = await borrow(lambda: snapshots.blank(queries.find(self.user, conversation_id)))
         page = LivePage(blank, is_staff=self._is_staff)
         return page, 0, page.begin()
+
+    async def _draw(self, page: LivePage, entries: Sequence[Entry]) -> str:
+        drawn = page.apply(entries) if page.is_quick(entries) else await locale.borrow(page.apply, entries)
+        return drawn + await self._warning(page) if page.has_spent else drawn
 
     async def _warning(self, page: LivePage) -> str:
         if page.has_spent:

@@ -61,6 +61,16 @@ class LiveSteps:
             self._open[message.id] = step
         return swaps.append(f"run-{answer.run.id}-steps", self._render("step", step=step))
 
+    def chars_to_draw(self, event: types.Event) -> int:
+        match event:
+            case types.Chunk(type="message_chunk"):
+                writing = self._writing.get(event.message_id)
+                return writing.text.chars_to_draw(event.content) if writing else len(event.content)
+            case types.MessageComplete(message=message) if writing := self._writing.get(message.id):
+                # References and citations may have any part of it drawn again.
+                return len(message.content) if "]" in message.content else writing.text.chars_to_draw("\n")
+        return 0
+
     def chunk(self, answer: Answer, chunk: types.Chunk) -> str:
         is_text = chunk.type == "message_chunk"
         if chunk.opens:

@@ -30,8 +30,11 @@ class WatchedPage(LivePage):
         """None: a rating, which staff see with its comment, may have changed in any of them."""
         return 0
 
+    def _heading_buttons(self, archived: bool, trusts: bool) -> str:
+        return ""
+
     def _render(self, partial: str, **context: object) -> str:
-        if partial in ("heading", "title", "controls"):
+        if partial in ("title", "controls"):
             return ""
         shared = {"conversation_id": self._snapshot.id, "ratings": self._snapshot.feedback, "read_only": True}
         folder = "admin/chatapp/conversation" if partial in _WITH_CONTROLS else "chat"

@@ -23,7 +23,7 @@ async def until(feed, **wanted):
 
 
 async def test_the_feed_follows_a_run_that_another_process_serves(served, socket, owner, monkeypatch):
-    monkeypatch.setattr(lists.watchers, "announce_from_thread", lambda user_ids: None)
+    monkeypatch.setattr(lists.watchers, "announce_from_thread", lambda *announced: None)
     monkeypatch.setattr(lists, "POLL_SECONDS", 0.02)
     await borrow(Agent.objects.update, needs_approval=["calculate"])
     served.reply(first := Gate(), Call("calculate", expression="1"))
