@@ -9,6 +9,7 @@ import threading
 from datetime import UTC, datetime
 from typing import Any
 
+from chatapp.core import outages
 from chatapp.telemetry import failures, ids
 
 HIDDEN = "[hidden]"
@@ -27,7 +28,7 @@ class Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         given = {**ids.current(), **getattr(record, "fields", {})}
         fields = {name: value for name, value in given.items() if value is not None}
-        message, trace = masked(self._message(record)), masked(self._trace(record))
+        message, trace = map(masked, self._message_and_trace(record))
         if self._as_json:
             time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
             line = {
@@ -58,10 +59,13 @@ class Formatter(logging.Formatter):
         # asyncio goes on with the `repr` of a task and of its exception.
         return message if ours else message.partition("\n")[0]
 
-    def _trace(self, record: logging.LogRecord) -> str:
+    def _message_and_trace(self, record: logging.LogRecord) -> tuple[str, str]:
+        message = self._message(record)
         if not (record.exc_info and (error := record.exc_info[1])):
-            return ""
-        return self.formatException(record.exc_info) if self._error_text else failures.trace(error)
+            return message, ""
+        if outages.cause_of(error):  # Every background job meets it again and again, no matter where.
+            return f"{message}: {error if self._error_text else failures.summary(error)}", ""
+        return message, self.formatException(record.exc_info) if self._error_text else failures.trace(error)
 
 
 def configure(config: dict[str, Any]) -> None:

@@ -167,3 +167,9 @@ def test_the_text_format_hides_the_same_unless_it_is_told_not_to(log):
         logger.warning("It failed: %s", ValueError(MARK), extra={"fields": {"run_id": "r\n1"}})
         assert log.text.endswith(' run_id="r\\n1"\n')
         assert (MARK in log.text) == shown
+
+
+def test_an_outage_gets_one_line_and_no_traceback(log):
+    logger.error("It failed", exc_info=OSError(ENOSPC, MARK))
+    [line] = log.lines(f"It failed: OSError ({os.strerror(ENOSPC)})")
+    assert "exception" not in line

@@ -3,6 +3,8 @@
 import asyncio
 import json
 import re
+import subprocess
+import sys
 
 import aiohttp
 import psutil
@@ -12,7 +14,7 @@ from django.core.exceptions import ImproperlyConfigured
 from chatapp.settings import telemetry
 from tests.support import sockets
 from tests.support.model_server import Call
-from tests.support.server import Installation
+from tests.support.server import ROOT, Installation
 from tests.telemetry.scraping import TOKEN, Scrape
 
 MARK = "typedbyauser"
@@ -110,6 +112,16 @@ async def test_https_passes_the_check_for_deployments_and_leaves_the_loopback_wo
             assert (secure.status, secure.headers["Strict-Transport-Security"]) == (200, "max-age=31536000")
         async with sockets.over_tcp(url, token) as socket:
             assert (await socket.ask("Hello."))["status"] == "completed"
+
+
+def test_a_child_process_that_dies_logs_in_the_same_way(tmp_path):
+    env = Installation(tmp_path / "data", empty=True, CHATAPP_LOG_FORMAT="json").env
+    env |= {"DJANGO_SETTINGS_MODULE": "chatapp.settings", "PYTHONPATH": str(ROOT)}
+    command = [sys.executable, "-m", "chatapp.porting.importing", MARK]
+    with subprocess.Popen(command, env=env, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        line = json.loads(child.stderr.read())
+    assert (line["level"], line["pid"]) == ("critical", child.pid)
+    assert line["exception"].endswith("ValueError")
 
 
 @pytest.mark.parametrize("name", ["CHATAPP_METRICS_TOKEN", "CHATAPP_LOG_FORMAT", "CHATAPP_LOG_LEVEL"])
