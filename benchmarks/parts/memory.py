@@ -15,7 +15,8 @@ from benchmarks.visitor import Visitor
 from chatapp.providers.builtin.sources import default_cache, sources_for
 
 MEGABYTES = 150
-IDLE_SECONDS = 1
+IDLE_SECONDS = 7
+"""By when chatapp has noticed that it is idle, and has given memory back."""
 
 
 def measure(installation: Installation, streams: int) -> Iterator[Line]:

@@ -58,7 +58,7 @@ def _options() -> Namespace:
         metavar="STREAMS",
         help="tried until one is not held; default: %(default)s",
     )
-    parser.add_argument("--record", type=Path, metavar="FILE", help="py-spy's profile of the last product")
+    parser.add_argument("--record", type=Path, metavar="FILE", help="py-spy's profile of the last round")
     return parser.parse_args()
 
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass
 from itertools import count
+from pathlib import Path
 
 import aiohttp
 
@@ -18,6 +19,7 @@ from benchmarks.load import PATIENCE_SECONDS
 from benchmarks.peers.product import Product
 from benchmarks.peers.tab import Tab
 from benchmarks.processes import Server
+from benchmarks.profile import recording
 
 BEHIND_SECONDS = 1.0
 SETTLE_SECONDS = 1.0
@@ -52,23 +54,37 @@ class Round:
         )
 
 
-def run(product: Product, server: Server, model_url: str, streams: int, rate: int = Answer.rate) -> Round:
+def run(
+    product: Product,
+    server: Server,
+    model_url: str,
+    streams: int,
+    rate: int = Answer.rate,
+    record: Path | None = None,
+) -> Round:
     answers = [Answer(rate=rate, seed=next(_seeds)) for _ in range(streams)]
     direct = first_token.direct_waits(model_url, streams)
     try:
-        return asyncio.run(_measure(product, server, model_url, answers, direct))
+        return asyncio.run(_measure(product, server, model_url, answers, direct, record))
     except (aiohttp.ClientError, OSError) as error:
         raise Failure(f"{product.name}: a tab did not open: {error!r}") from None
 
 
 async def _measure(
-    product: Product, server: Server, model_url: str, answers: Sequence[Answer], direct: Sequence[float]
+    product: Product,
+    server: Server,
+    model_url: str,
+    answers: Sequence[Answer],
+    direct: Sequence[float],
+    record: Path | None,
 ) -> Round:
     async with AsyncExitStack() as stack:
         tabs = product.tabs([await stack.enter_async_context(_browser(server.url)) for _ in answers])
         for tab in tabs:
             await asyncio.wait_for(tab.open(), PATIENCE_SECONDS)
             stack.push_async_callback(_close, tab)
+        if record:
+            stack.enter_context(recording(server.pid, record))
         await asyncio.sleep(SETTLE_SECONDS)
         cpu = server.cpu_seconds()
         asked = await asyncio.gather(*map(_ask, tabs, answers))

@@ -5,10 +5,12 @@ import ctypes
 import gc
 import os
 import platform
+import sys
+from importlib import import_module
 from time import process_time
 
-LOOK_SECONDS = 1.0
-_QUIET_SHARE = 0.1
+LOOK_SECONDS = 3.0
+_QUIET_SHARE = 0.05
 _WORTH_TIDYING_SECONDS = 0.25
 _M_ARENA_MAX = -8
 # Python's own 700 has the collector search, again and again, the objects of runs that are merely under way.
@@ -25,6 +27,13 @@ def share_heaps() -> None:
 
 def collect_seldom() -> None:
     gc.set_threshold(_NEW_OBJECTS_PER_COLLECTION)
+
+
+def load_lean() -> None:
+    """Load the server's libraries without what they take along, if it is installed, for nothing we use."""
+    _load_without("unfold.overrides", "psycopg")  # 9 MB
+    _load_without("django.test.utils", "jinja2")  # 2 MB
+    _load_without("daphne.server", "OpenSSL", "click", "cbor2")  # 8 MB. TLS is a proxy's job.
 
 
 async def tidy_when_quiet() -> None:
@@ -44,3 +53,13 @@ def _tidy() -> None:
     gc.collect()
     if _glibc:
         _glibc.malloc_trim(0)
+
+
+def _load_without(module: str, *optional: str) -> None:
+    hidden = [name for name in optional if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    try:
+        import_module(module)
+    finally:
+        for name in hidden:
+            del sys.modules[name]
