@@ -89,16 +89,6 @@ def on_failed_reconnect(pool: Any) -> None:
         threading.Thread(target=_hurry, args=[pool], daemon=True).start()
 
 
-class WithoutTracebacks(logging.Filter):
-    """Every background job meets an outage again and again, and where it did is of no interest."""
-
-    def filter(self, record: logging.LogRecord) -> bool:
-        if record.exc_info and cause_of(failure := record.exc_info[1]):
-            record.msg, record.args = "%s: %s", (record.getMessage(), failure)
-            record.exc_info = None
-        return True
-
-
 def _hurry(pool: Any) -> None:
     """Else background jobs would take up every thread with waiting, and requests would queue behind them."""
     usual, pool.timeout = pool.timeout, BRIEF_WAIT_SECONDS

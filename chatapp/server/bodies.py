@@ -8,7 +8,7 @@ from typing import IO, Any
 
 from chatapp.api import responses
 from chatapp.api.responses import Application, Receive, Scope, Send
-from chatapp.core import limits
+from chatapp.core import limits, outages
 from chatapp.core.errors import TooLarge, Unavailable
 
 FILE = "chatapp.body"
@@ -28,14 +28,14 @@ class Bound:
     message: str
 
     def refusal(self) -> bytes:
-        return _early(TooLarge(self.message))
+        return early(TooLarge(self.message))
 
 
 def crowded() -> bytes:
-    return _early(Unavailable("Too many large uploads are under way. Try again in a few minutes."))
+    return early(Unavailable("Too many large uploads are under way. Try again in a few minutes."))
 
 
-def _early(error: TooLarge | Unavailable) -> bytes:
+def early(error: TooLarge | Unavailable) -> bytes:
     """A whole HTTP response, to be sent before the request has ended."""
     response = responses.failure(error)
     response["Content-Length"] = len(response.content)
@@ -78,6 +78,11 @@ def fed_in_blocks(application: Application) -> Application:
         with body:
             body.seek(0)
             await receive()
-            return await application(scope, next_block, send)
+            try:
+                return await application(scope, next_block, send)
+            except OSError as error:  # Django makes a copy of its own, before any handler is in place.
+                if not (outage := outages.cause_of(error)):
+                    raise
+                return await responses.deliver(send, responses.failure(outage))
 
     return feed

@@ -3,6 +3,7 @@
 import asyncio
 import io
 import socket
+import tempfile
 import time
 from collections.abc import Callable, Coroutine, Mapping
 from contextlib import suppress
@@ -16,7 +17,7 @@ from twisted.internet import reactor as _reactor
 from twisted.internet.defer import Deferred
 
 from chatapp.api import responses
-from chatapp.core import limits
+from chatapp.core import limits, outages
 from chatapp.core.errors import Unavailable
 from chatapp.server import bodies, memory
 from chatapp.telemetry import requests
@@ -138,7 +139,7 @@ class _BoundedRequest(WebRequest):  # type: ignore[misc]
     def gotLength(self, length: int | None) -> None:
         self._parsePOSTFormSubmission = False  # Twisted would parse it in memory, for no one.
         self._bound = bodies.bound_for(self.channel._command, self.channel._path)
-        super().gotLength(length)
+        self.content = tempfile.SpooledTemporaryFile(bodies.BLOCK_BYTES)  # noqa: SIM115
         if (length or 0) > self._bound.most_bytes:
             self.requestHeaders.removeHeader(b"Expect")  # So the client is not told to go on.
             self._refuse(self._bound.refusal())
@@ -152,7 +153,7 @@ class _BoundedRequest(WebRequest):  # type: ignore[misc]
             if sum(request._received for request in self._arriving) > bodies.ARRIVING_BYTES:
                 self._refuse(bodies.crowded())
         if not self._refused:
-            super().handleContentChunk(data)
+            self._keep(data)
         elif self._received > bodies.DRAINED_TIMES * self._bound.most_bytes:
             self.transport.abortConnection()
 
@@ -168,10 +169,19 @@ class _BoundedRequest(WebRequest):  # type: ignore[misc]
             self.long_body, self.content = self.content, io.BytesIO()
         return super().process()
 
+    def _keep(self, data: bytes) -> None:
+        try:
+            self.content.write(data)
+            self.content.flush()
+        except OSError as error:
+            self._refuse(bodies.early(outages.cause_of(error) or Unavailable(outages.DISK_REFUSES)))
+
     def _refuse(self, response: bytes) -> None:
         self._refused = True
         self._arriving.discard(self)
-        self.content.truncate(0)
+        with suppress(OSError):  # It tries once more to write what the disk has refused.
+            self.content.close()
+        self.content = io.BytesIO()
         self.transport.write(response)
 
 
