@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 HOST = "127.0.0.1"
-START_SECONDS = 120
+START_SECONDS = 240
 STOP_SECONDS = 45
 
 
