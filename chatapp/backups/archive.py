@@ -21,6 +21,7 @@ from chatapp.installation import schema
 MANIFEST_BYTES = 2**28
 BLOCK_BYTES = 2**18
 _COMMENT = b"sha256:"
+_NO_COMMENT = bytes(2)
 _DIGITS = 64
 _FIRST_NAME_AT = 30
 _UNREADABLE = (BadZipFile, zlib.error, EOFError, KeyError, NotImplementedError, RuntimeError, ValueError)
@@ -65,7 +66,10 @@ def verified(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
             raise damaged if _begins_as_backup(path) else foreign from None
         try:
             # One that was unpacked and packed again has no comment, and rests on its members' checksums.
-            if archive.comment and archive.comment != _COMMENT + _digest(file):
+            file.seek(-len(_NO_COMMENT), os.SEEK_END)
+            if (archive.comment or file.read() != _NO_COMMENT) and archive.comment != _COMMENT + _digest(
+                file
+            ):
                 raise damaged
             found = _manifest(path, archive)
             _check_names(path, archive, found)

@@ -59,7 +59,9 @@ class Restore:
                 folder.install(staged)
         connection.close()
         uploads.delete(replaced.uploads - named)
-        same = SECRET in installed or manifest.secret_mark == keys.mark_of_secret(settings.SECRET_KEY)
+        if SECRET in installed:
+            settings.SECRET_KEY = installed[SECRET].decode().strip()
+        same = manifest.secret_mark == keys.mark_of_secret(settings.SECRET_KEY)
         return Restored(manifest, replaced.place, same, unreadable, missing)
 
 

@@ -12,7 +12,7 @@ from django.db import connection
 
 Row = list[Any]
 BOOKKEEPING = ("django_migrations", "chatapp_keymark")
-"""The manifest lists the migrations, and the first server after a restore marks its keys anew."""
+"""The manifest lists the migrations, and a restore marks the keys that it leaves in use."""
 
 
 class Database(Protocol):

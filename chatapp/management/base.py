@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -10,6 +10,7 @@ from django.db import Error as DatabaseFailure
 from django.db import connection
 
 from chatapp.agents import chat_models, defaults, versions
+from chatapp.core import outages
 from chatapp.core.errors import ChatError
 from chatapp.installation import agreement, locks, presence, schema
 from chatapp.models import Tenant
@@ -51,6 +52,12 @@ def migrate() -> None:
         upgrades.migrate()
 
 
+def refuse_newer() -> None:
+    """For Django's own commands, which say for themselves what else is wrong with a database."""
+    with plain_errors(), suppress(DatabaseFailure):
+        schema.refuse_newer(schema.state())
+
+
 @contextmanager
 def plain_errors() -> Iterator[None]:
     try:
@@ -59,6 +66,14 @@ def plain_errors() -> Iterator[None]:
         raise CommandError(error.message) from error
     except DatabaseFailure as error:
         name = connection.settings_dict["NAME"]
-        raise CommandError(f"The database {name} cannot be used: {' '.join(str(error).split())}") from error
+        raise CommandError(f"The database {name} cannot be used: {cause_of(error)}") from error
     except OSError as error:
         raise CommandError(str(error)) from error
+
+
+def cause_of(error: Exception) -> str:
+    """SQLite says only "disk I/O error" under a quota."""
+    cause = " ".join(str(error).split())
+    if (outage := outages.cause_of(error)) and outage.message != outages.NO_DATABASE:
+        return f"{cause.rstrip('.')}. {outage.message}"
+    return cause

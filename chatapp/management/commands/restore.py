@@ -17,6 +17,7 @@ from chatapp.core.errors import ChatError
 from chatapp.core.text import counted
 from chatapp.installation import locks, schema
 from chatapp.management import base
+from chatapp.models import KeyMark, keys
 
 
 class Command(base.Command):
@@ -45,6 +46,10 @@ class Command(base.Command):
             if schema.state().pending:
                 self.stdout.write("Migrating it to this version of chatapp.")
                 upgrades.migrate_without_backup()
+            if (
+                restored.same_secret or SECRET in restored.manifest.folder
+            ):  # Otherwise the right one may follow.
+                KeyMark.add(keys.marks_in_use())
 
 
 def _restore(restore: Restore) -> Restored:
@@ -55,8 +60,10 @@ def _restore(restore: Restore) -> Restored:
         raise CommandError("Interrupted. Nothing was changed.", returncode=130) from None
     except ChatError as error:
         cause = error.message
-    except (DatabaseFailure, OSError) as error:
-        cause = f"The restore failed: {' '.join(str(error).split()).rstrip('.')}."
+    except DatabaseFailure as error:
+        cause = f"The restore failed: {base.cause_of(error).rstrip('.')}."
+    except OSError as error:
+        cause = f"The restore failed: {error}."
     outcome = "It is not complete: run it again." if restore.has_changed_anything else "Nothing was changed."
     raise CommandError(f"{cause} {outcome}")
 
