@@ -14,6 +14,7 @@ from benchmarks.failure import exit_with
 from benchmarks.installation import Installation, installed
 from benchmarks.options import parser_for, positive
 from benchmarks.parts import (
+    backing_up,
     completions,
     console,
     finding,
@@ -48,6 +49,7 @@ PARTS = (
     "recall",
     "finding",
     "import",
+    "backup",
 )
 
 
@@ -78,7 +80,7 @@ def _options() -> Namespace:
     )
     parser.add_argument("--questions", choices=SETS, default=SETS[0], help="for recall; default: %(default)s")
     parser.add_argument(
-        "--messages", type=positive, default=finding.MESSAGES, help="for finding; default: %(default)s"
+        "--messages", type=positive, default=finding.MESSAGES, help="for finding and backup; default: %(default)s"
     )
     parser.add_argument(
         "--megabytes", type=positive, default=importing.MEGABYTES, help="for import; default: %(default)s"
@@ -115,6 +117,8 @@ def _lines(installation: Installation, options: Namespace) -> Iterator[report.Li
         yield from search.measure(options.database_url, options.rounds or 3)
     if "import" in options.parts:
         yield from importing.measure(options.database_url, options.megabytes)
+    if "backup" in options.parts:
+        yield from backing_up.measure(options.database_url, options.messages)
     if "recall" in options.parts:
         yield from recall.measure(options.corpus, options.database_url, options.questions)
 

@@ -1,37 +1,23 @@
 """What `chatapp importchats` costs on a large export in ChatGPT's shape, against one a tenth of its size."""
 
 import random
-import sys
 import tempfile
-import time
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 from uuid import UUID
 
 import orjson
-import psutil
 
-from benchmarks.failure import Failure
+from benchmarks.commands import Cost, cost_of
 from benchmarks.installation import USER, installed
-from benchmarks.processes import ROOT
 from benchmarks.report import Line, Row, compared
 
 MEGABYTES = 500
 MOST_MEGABYTES = 300
 TIMES_THE_COST = 12
-PATIENCE_SECONDS = 3600
 _TURNS = (1, 2, 3, 5, 8, 12, 20, 50)
 _LONGEST_TURNS = 1_000
-
-
-@dataclass(frozen=True)
-class Cost:
-    seconds: float
-    cpu_seconds: float
-    megabytes: float
 
 
 def measure(database_url: str | None, megabytes: int) -> Iterator[Line]:
@@ -94,22 +80,4 @@ def _conversation(chance: random.Random, prose: str, turns: int) -> dict[str, An
 
 
 def _import(env: Mapping[str, str], path: Path, *expected: str) -> Cost:
-    command = [sys.executable, "manage.py", "importchats", str(path), "--user", USER]
-    began, peak, cpu = time.monotonic(), 0, 0.0
-    with (
-        tempfile.TemporaryFile("w+") as log,
-        psutil.Popen(command, cwd=ROOT, env=env, stdout=log, stderr=log) as process,
-    ):
-        try:
-            while process.poll() is None and time.monotonic() - began < PATIENCE_SECONDS:
-                with suppress(psutil.Error):
-                    peak, cpu = max(peak, process.memory_info().rss), sum(process.cpu_times()[:2])
-                time.sleep(0.02)
-        finally:
-            with suppress(psutil.NoSuchProcess):
-                process.kill()
-        log.seek(0)
-        output = log.read()
-    if not all(f" {each}" in output for each in expected):
-        raise Failure(f"importchats: expected {' and '.join(expected)}: {output[-2000:]}")
-    return Cost(time.monotonic() - began, cpu, peak / 1e6)
+    return cost_of(env, ["importchats", str(path), "--user", USER], expected)

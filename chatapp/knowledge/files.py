@@ -17,7 +17,7 @@ from django.core.files import File
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import DatabaseError, transaction
 
-from chatapp.core import limits
+from chatapp.core import limits, outages
 from chatapp.core.errors import NotFound, TooLarge, Unavailable
 from chatapp.models import Leftover
 from chatapp.models.transactions import writing
@@ -61,7 +61,8 @@ def store(stream: Stream) -> Stored:
             size = copy.tell()
             return Stored(_save(f"{key[:2]}/{key}", copy), size, digest.hexdigest())
     except OSError as error:
-        raise Unavailable(f"The file could not be stored: {error.strerror or error}.") from error
+        why = Unavailable(f"The file could not be stored: {error.strerror or error}.")
+        raise outages.cause_of(error) or why from error
 
 
 def _save(name: str, content: IO[bytes]) -> str:

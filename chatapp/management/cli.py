@@ -4,6 +4,15 @@ import os
 import sys
 from importlib.metadata import version
 
+_DJANGOS_OWN_ON_DATA = {
+    "clearsessions",
+    "dumpdata",
+    "flush",
+    "loaddata",
+    "remove_stale_contenttypes",
+    "shell",
+}
+
 
 def main() -> None:
     try:
@@ -52,9 +61,24 @@ def _manage(arguments: list[str]) -> None:
         if arguments in ([], ["help"], ["--help"], ["-h"]):
             sys.stdout.write(_usage())
         else:
+            if arguments[0] in _DJANGOS_OWN_ON_DATA:
+                _refuse_newer_database()
             execute_from_command_line(["chatapp", *arguments])
     except ImproperlyConfigured as error:
         sys.exit(f"chatapp: {error}")
+
+
+def _refuse_newer_database() -> None:
+    import django
+    from django.core.management import CommandError
+
+    django.setup()
+    from chatapp.management import base
+
+    try:
+        base.refuse_newer()
+    except CommandError as error:
+        sys.exit(f"CommandError: {error}")
 
 
 def _usage() -> str:

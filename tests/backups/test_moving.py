@@ -35,7 +35,8 @@ from chatapp.models import Agent, Group, Provider, Tenant
 provider = Provider(name="Vendor", base_url={url!r}, allow_private=True)
 provider.api_key = "sk-stored"
 provider.save()
-provider.chat_models.create(name="large", is_default=True, supports_images=True, input_price=Decimal("0.000123"))
+price = Decimal("0.000123")
+provider.chat_models.create(name="large", is_default=True, supports_images=True, input_price=price)
 Agent.objects.filter(name="assistant").update(temperature=0.1, params={{"stop": ["ü\\\\u0000"]}})
 Group.objects.create(pk=70, name="gone", tenant=Tenant.objects.get()).delete()"""
 INSPECT = """
