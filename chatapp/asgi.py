@@ -1,13 +1,14 @@
 """The ASGI application."""
 
 import os
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
 from django.core.asgi import get_asgi_application
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "chatapp.settings")
-_django = get_asgi_application()
+_django: Any = get_asgi_application()
 
 # These need the models, which the call above has loaded.
 from channels.routing import ProtocolTypeRouter, URLRouter  # noqa: E402
@@ -27,7 +28,7 @@ async def _no_such_socket(scope: Scope, receive: Receive, send: Send) -> None:
     await send({"type": "websocket.close"})
 
 
-def _route(pattern: str, application: Any, name: str | None = None) -> URLPattern:
+def _route(pattern: str, application: Callable[..., Any], name: str | None = None) -> URLPattern:
     """The log calls it by its pattern or, if that is a regular expression, by its name."""
     if pattern.startswith("^"):
         return re_path(pattern, application, name=name)

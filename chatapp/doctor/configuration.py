@@ -72,5 +72,5 @@ def _unsafe_choices() -> Iterator[Finding]:
             f"CHATAPP_SECRET_KEY has under {KEY_CHARS} characters.",
             "Change to a long random one. `chatapp rotatekey` encrypts the stored keys anew.",
         )
-    if settings.LOGGING["formatters"]["ours"]["error_text"]:  # type: ignore[index]
+    if settings.LOGGING["formatters"]["ours"]["error_text"]:
         yield warn("The log may quote messages.", "Unset CHATAPP_LOG_ERROR_TEXT once you have what you need.")

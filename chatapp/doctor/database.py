@@ -93,10 +93,10 @@ def note_models(found: Found) -> Iterator[Finding]:
     """Each default, each that an agent names, and one of every other provider."""
     named = Agent.objects.filter(Q(model=OuterRef("pk")) | Q(fallback_model=OuterRef("pk")))
     rows = ChatModel.objects.filter(provider__kind=Provider.Kind.OPENAI).select_related("provider")
-    chosen: list[ChatModel] = []
-    providers: set[int] = set()
-    for model in rows.annotate(is_named=Exists(named)).order_by("-is_default", "-is_named", "pk"):
-        if model.is_default or model.is_named or model.provider_id not in providers:
+    chosen = list(rows.filter(Q(is_default=True) | Exists(named)).order_by("-is_default", "pk"))
+    providers = {model.provider_id for model in chosen}
+    for model in rows.order_by("pk"):
+        if model.provider_id not in providers:
             chosen.append(model)
             providers.add(model.provider_id)
     own = EmbeddingModel.objects.exclude(provider__tenant=None).values_list("provider__tenant", flat=True)

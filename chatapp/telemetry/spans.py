@@ -53,7 +53,7 @@ class Spans:
 
     def end(self, key: UUID, outcome: str, error: str = "", usage: Usage | None = None) -> None:
         if span := self._open.pop(key, None):
-            self._tracer.end(span, outcome, error, usage and usage_attributes(usage))
+            self._tracer.end(span, outcome, error, usage_attributes(usage) if usage else None)
 
     def end_all(self, outcome: str, error: str) -> None:
         for key in reversed(list(self._open)):
