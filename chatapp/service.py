@@ -59,10 +59,6 @@ class Service:
         return [name for name, task in self._tasks.items() if task.done() and not self.stopping]
 
     @property
-    def healthy(self) -> bool:
-        return not self.dead_jobs
-
-    @property
     def builtin_status(self) -> Status:
         return self._reports.best if self._reports else self.builtin.status
 

@@ -142,7 +142,7 @@ def database(folder: Path) -> dict[str, Any]:
     parts = url("CHATAPP_DATABASE_URL", "postgresql", "postgres")
     if parts is None:
         return {
-            "ENGINE": "django.db.backends.sqlite3",
+            "ENGINE": "chatapp.settings.sqlite",
             "NAME": folder / "chatapp.sqlite3",
             "OPTIONS": {
                 "transaction_mode": "IMMEDIATE",

@@ -1,9 +1,7 @@
 import gc
 import socket
-import sys
 from argparse import ArgumentParser
 from functools import partial
-from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -17,7 +15,7 @@ from chatapp.accounts import users
 from chatapp.management import staying
 from chatapp.models import User
 from chatapp.runs import leases
-from chatapp.server import addresses
+from chatapp.server import addresses, memory
 from chatapp.server.progress import ModelProgress
 
 
@@ -39,8 +37,7 @@ class Command(staying.Command):
             leases.expire_all()
 
     def handle(self, *, host: str, **options: Any) -> None:
-        _load_without("unfold.overrides", "psycopg")  # 9 MB
-        _load_without("django.test.utils", "jinja2")  # 2 MB
+        memory.load_lean()
         from chatapp.asgi import application
         from chatapp.server.daphne import Server
         from chatapp.server.draining import Draining
@@ -87,13 +84,3 @@ class Command(staying.Command):
         if addresses.is_everywhere(host) and not settings.PUBLIC_URL:
             lines.append("To be reached under a name of your own, set CHATAPP_PUBLIC_URL.")
         return "\n".join(lines)
-
-
-def _load_without(module: str, optional: str) -> None:
-    """For a module that loads `optional` if it is installed, for features that chatapp does not use."""
-    if optional not in sys.modules:
-        sys.modules[optional] = None  # type: ignore[assignment]
-        try:
-            import_module(module)
-        finally:
-            del sys.modules[optional]

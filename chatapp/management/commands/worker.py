@@ -11,7 +11,7 @@ from django.db import connection
 from chatapp import service
 from chatapp.management import staying
 from chatapp.models import Agent
-from chatapp.server import memory
+from chatapp.server import addresses, memory
 from chatapp.server.progress import ModelProgress
 
 
@@ -20,7 +20,10 @@ class Command(staying.Command):
     role = "worker"
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        pass
+        parser.add_argument("--host", default="127.0.0.1", help="default: this machine only")
+        parser.add_argument(
+            "--port", type=int, help="for /healthz, /readyz and /metrics; default: none; 0 picks a free one"
+        )
 
     def prepare(self, **options: Any) -> None:
         if not settings.REDIS_URL:
@@ -28,12 +31,23 @@ class Command(staying.Command):
                 "A worker belongs to a cluster: set CHATAPP_DATABASE_URL and CHATAPP_REDIS_URL. "
                 "Without Redis, `chatapp serve` does all the work itself."
             )
+        port = options["port"]
+        self._listener = None if port is None else addresses.listen(options["host"], port)
         super().prepare(**options)
 
-    def handle(self, **options: Any) -> None:
+    def handle(self, *, host: str, **options: Any) -> None:
         warm_for = self.agent_to_warm()
         connection.close()
-        asyncio.run(self._work(warm_for))
+        asyncio.run(self._work_under_probes(host, warm_for))
+
+    async def _work_under_probes(self, host: str, warm_for: Agent | None) -> None:
+        if self._listener is None:
+            return await self._work(warm_for)
+        from chatapp.server import probes
+
+        self.stdout.write(f"Health and metrics are at {addresses.url_of(host, self._listener)}/.")
+        async with probes.serving(self._listener):
+            return await self._work(warm_for)
 
     async def _work(self, warm_for: Agent | None) -> None:
         told_to_stop = asyncio.Event()
