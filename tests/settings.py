@@ -23,6 +23,7 @@ flushing.allow()
 if not ON_POSTGRESQL:
     # A file, not memory: the journal and the actions reach it from threads of their own.
     DATABASES["default"]["TEST"] = {"NAME": str(DATA_DIR / "test.sqlite3")}
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # No test cuts the power.
 MIDDLEWARE = [*MIDDLEWARE, "tests.support.openapi.checking"]
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
 LOCAL_MODEL = "off"

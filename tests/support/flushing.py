@@ -3,6 +3,7 @@
 import threading
 
 from django.db.backends.signals import connection_created
+from django.db.models.signals import post_migrate
 
 TABLE = "chatapp_auditentry"
 
@@ -13,6 +14,7 @@ def allow():
 
 def _lift_the_guard_for_flushes(connection, **_):
     def flush(statements):
+        _make_no_permissions_afterwards()
         if connection.vendor == "postgresql":
             _wait_for_borrowed_work()
             lift, restore = ([f"ALTER TABLE {TABLE} {verb} TRIGGER USER"] for verb in ("DISABLE", "ENABLE"))
@@ -26,6 +28,16 @@ def _lift_the_guard_for_flushes(connection, **_):
         type(connection.ops).execute_sql_flush(connection.ops, [*lift, *statements, *restore])
 
     connection.ops.execute_sql_flush = flush
+
+
+def _make_no_permissions_afterwards():
+    """chatapp uses none of Django's, and making them anew would take longer than many a test."""
+    from django.contrib.contenttypes.management import create_contenttypes
+    from django.contrib.contenttypes.models import ContentType
+
+    post_migrate.disconnect(dispatch_uid="django.contrib.auth.management.create_permissions")
+    post_migrate.disconnect(create_contenttypes)
+    ContentType.objects.clear_cache()
 
 
 def _wait_for_borrowed_work():
