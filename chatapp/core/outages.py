@@ -17,6 +17,8 @@ from chatapp.core.errors import Unavailable
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
+EXIT_STATUS = 75
+"""Of a child process that met one. Its work is given back, and counts no crash."""
 RETRY_SECONDS = 0.5
 BRIEF_WAIT_SECONDS = 0.5
 """For a connection, while the database is known to be away."""

@@ -39,9 +39,10 @@ def filled(folder):
 
 
 @contextmanager
-def no_file_may_grow(pid):
+def no_file_may_grow(pid, beyond=0):
+    """It holds for the children that the process starts meanwhile, too."""
     before = resource.prlimit(pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, before[1]))
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (beyond, before[1]))
     try:
         yield
     finally:

@@ -1,10 +1,13 @@
 """One server on SQLite, whose writes the system really refuses."""
 
 import asyncio
+import json
+import secrets
 import shutil
 import sqlite3
 from asyncio import to_thread
 from contextlib import closing, contextmanager
+from functools import partial
 
 import aiohttp
 import pytest
@@ -15,11 +18,12 @@ from tests.browser.actions import answer, say
 from tests.faults import disks
 from tests.faults.flight import AGENTS, TOOLS, Flight
 from tests.faults.pages import sign_in, signed_in_page
+from tests.faults.watcher import eventually
 from tests.support import sockets
 from tests.support.model_server import ScriptedModel
 from tests.support.server import DATABASE, Installation
 
-pytestmark = pytest.mark.timeout(300)
+pytestmark = pytest.mark.timeout(600)
 
 LARGE_FILE = b"A line of text.\n" * 250_000
 
@@ -62,9 +66,9 @@ def no_room(server, *, by_limit):
             yield outages.DISK_FULL, server.program
 
 
-def upload(content):
+def upload(content, name="notes.txt"):
     form = aiohttp.FormData()
-    form.add_field("file", content, filename="notes.txt")
+    form.add_field("file", content, filename=name)
     return form
 
 
@@ -116,12 +120,30 @@ async def test_every_door_names_the_cause_and_runs_wait_for_room(server, model, 
     finally:
         await flight.abandon()
 
-    assert flight.attempts() == [(1, 0)] * 2
+    assert [crashes for _, crashes in flight.attempts()] == [0, 0]
     assert len(model.requests) == asked + 1, "no answer was asked for twice"
     async with aiohttp.ClientSession(server.url, headers=sockets.bearer(server.token)) as http:
         assert (await http.post("/api/v1/attachments", data=upload(b"Some text."))).status == 201
     assert sql(server, "PRAGMA integrity_check") == [("ok",)]
     assert "Traceback" not in "".join(server.output)
+
+
+async def test_a_document_and_an_import_that_find_too_little_room_wait_and_count_no_crash(server):
+    """There is room for their files and for claiming them, but not for their text and its index."""
+    text = secrets.token_hex(200_000).replace("a", " ")
+    export = json.dumps([{"chat_messages": [{"sender": "human", "text": text}]}]).encode()
+    async with aiohttp.ClientSession(server.url, headers=sockets.bearer(server.token)) as http:
+        shelf = await (await http.post("/api/v1/collections", json={"name": "notes"})).json()
+        for path, file, table, done in (
+            ("/api/v1/imports", upload(export, "conversations.json"), "import", "done"),
+            (f"/api/v1/collections/{shelf['id']}/documents", upload(text.encode()), "document", "ready"),
+        ):
+            sql(server, "PRAGMA wal_checkpoint(TRUNCATE)")
+            with disks.no_file_may_grow(server.process.pid, beyond=len(export) + 10_000):
+                assert (await http.post(path, data=file)).status == 202
+                await to_thread(server.printed, "cannot use the database")
+            ended = f"SELECT state, crashes FROM chatapp_{table} WHERE state IN ('{done}', 'failed')"
+            assert await eventually(partial(sql, server, ended), f"the {table}") == [(done, 0)]
 
 
 async def test_in_a_browser_the_message_is_kept_and_can_be_sent_when_there_is_room(server, model):

@@ -11,6 +11,7 @@ from contextlib import suppress
 from time import monotonic
 from uuid import uuid4
 
+from chatapp.core import outages
 from chatapp.knowledge import vectors
 from chatapp.knowledge.ingest import leftovers, queue
 from chatapp.models.transactions import borrow
@@ -80,6 +81,9 @@ class Supervisor:
             self._process, self._ended_at = None, monotonic()
         if stopped or process.returncode == 0:
             self.failures = 0
+            queue.release(self._name)
+        elif process.returncode == outages.EXIT_STATUS:
+            self.failures += 1
             queue.release(self._name)
         else:
             logger.warning("The ingest worker ended with status %s.", process.returncode)

@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from django.db import InterfaceError, OperationalError
 
+from chatapp.core import outages
 from chatapp.extraction.reader import Reader
 from chatapp.knowledge import vectors
 from chatapp.knowledge.ingest import leftovers, queue, reading
@@ -46,6 +47,8 @@ class Worker:
             status = 0
         except (OperationalError, InterfaceError) as error:
             logger.warning("The ingest worker cannot use the database: %s", error)
+            if outages.met(error):
+                status = outages.EXIT_STATUS
         except BaseException:
             logger.exception("The ingest worker failed")
         finally:

@@ -1,5 +1,6 @@
 """An import's process. `supervisor` starts it, with its claim."""
 
+import logging
 import os
 import sys
 import threading
@@ -8,6 +9,7 @@ from uuid import UUID
 import django
 from django.conf import settings
 
+from chatapp.core import outages
 from chatapp.knowledge.ingest.__main__ import NICENESS
 
 
@@ -24,4 +26,10 @@ if __name__ == "__main__":
     from chatapp.porting.importing import work
 
     os.nice(NICENESS)
-    work.do(UUID(sys.argv[1]))
+    try:
+        work.do(UUID(sys.argv[1]))
+    except Exception as failure:
+        if not outages.met(failure):
+            raise
+        logging.getLogger(__package__).warning("An import cannot use the database: %s", failure)
+        sys.exit(outages.EXIT_STATUS)

@@ -7,6 +7,7 @@ import sys
 from contextlib import suppress
 from uuid import UUID
 
+from chatapp.core import outages
 from chatapp.models.transactions import borrow
 from chatapp.porting.importing import work
 
@@ -14,6 +15,7 @@ logger = logging.getLogger(__name__)
 
 AT_ONCE = 2
 POLL_SECONDS = 1
+OUTAGE_PAUSE_SECONDS = 5
 _RENEW_SECONDS = work.LEASE.total_seconds() / 5
 
 
@@ -37,18 +39,20 @@ async def _next() -> UUID:
 
 
 async def _tend(claim: UUID) -> None:
-    crashed = False
+    status = 0
     try:
-        crashed = await _crashes(claim)
-    except Exception:
-        crashed = True
+        status = await _exit_status(claim)
+    except Exception as failure:
+        status = outages.EXIT_STATUS if outages.met(failure) else 1
         logger.exception("An import could not be run")
     finally:
         with suppress(Exception):  # Its lease will lapse.
-            await borrow(work.release, claim, crashed=crashed)
+            await borrow(work.release, claim, crashed=status not in (0, outages.EXIT_STATUS))
+    if status == outages.EXIT_STATUS:
+        await asyncio.sleep(OUTAGE_PAUSE_SECONDS)
 
 
-async def _crashes(claim: UUID) -> bool:
+async def _exit_status(claim: UUID) -> int:
     process = await asyncio.create_subprocess_exec(
         *(sys.executable, "-P", "-m", "chatapp.porting.importing", str(claim)),
         stdin=asyncio.subprocess.PIPE,
@@ -62,8 +66,8 @@ async def _crashes(claim: UUID) -> bool:
                 status = await asyncio.wait_for(process.wait(), _RENEW_SECONDS)
                 if status:
                     logger.warning("An import's process ended with status %s.", status)
-                return bool(status)
-        return False
+                return status
+        return 0
     finally:
         with suppress(ProcessLookupError):
             process.kill()
