@@ -29,7 +29,8 @@ class Found:
     """What the later checks need from it."""
 
     is_readable: bool = False
-    uses_builtin: bool = True
+    uses_builtin: bool | None = None
+    """None if the database, which may name other models, cannot tell."""
     chat_models: list[ChatModel] = field(default_factory=list)
     embedding_tenants: list[int] = field(default_factory=list)
     """Those with an embedding model of their own."""
@@ -38,6 +39,7 @@ class Found:
 def check(loaded: Loaded, found: Found) -> Iterator[Finding]:
     is_sqlite = connection.vendor == "sqlite"
     if is_sqlite and not os.access(connection.settings_dict["NAME"], os.F_OK):
+        found.uses_builtin = True
         yield ok("There is none yet. `chatapp serve` makes it.")
         return
     yield (reached := _sqlite() if is_sqlite else _postgresql())
@@ -45,6 +47,7 @@ def check(loaded: Loaded, found: Found) -> Iterator[Finding]:
         return
     schema.refuse_newer(state := schema.state())
     if state.pending:
+        found.uses_builtin = None if state.applied else True
         yield warn(
             f"Migrations to apply: {len(state.pending)}.", "Start `chatapp serve`, which applies them."
         )

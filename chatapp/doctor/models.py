@@ -25,8 +25,10 @@ def own(found: Found) -> Iterator[Finding]:
     if settings.MODEL_BASE_URL:
         provider = Provider(kind=Provider.Kind.ENVIRONMENT, name="CHATAPP_MODEL_BASE_URL")
         yield from ask(ChatModel(provider=provider, name=settings.MODEL_NAME))
-    elif found.uses_builtin:
+    elif found.uses_builtin or (found.uses_builtin is None and settings.LOCAL_MODEL not in ("", "off")):
         yield _builtin()
+    elif found.uses_builtin is None:
+        yield skip("Not checked, since only the database knows which models are set up.")
 
 
 def ask(model: ChatModel) -> Iterator[Finding]:
