@@ -110,5 +110,5 @@ def kills(seed: int, count: int, runs: int, processes: int) -> list[Kill]:
 
 def _turn(random: Random, kind: str, number: int) -> Turn:
     if kind == "stop":
-        return Turn(Script(random.choice(["plain", "tools", "team"]), number), True, random.randint(1, 25))
+        return Turn(Script(random.choice(["plain", "tools", "team"]), number), True, random.randint(1, 8))
     return Turn(Script(kind, number), random.random() < 0.75, None)
