@@ -80,7 +80,10 @@ def _options() -> Namespace:
     )
     parser.add_argument("--questions", choices=SETS, default=SETS[0], help="for recall; default: %(default)s")
     parser.add_argument(
-        "--messages", type=positive, default=finding.MESSAGES, help="for finding and backup; default: %(default)s"
+        "--messages",
+        type=positive,
+        default=finding.MESSAGES,
+        help="for finding and backup; default: %(default)s",
     )
     parser.add_argument(
         "--megabytes", type=positive, default=importing.MEGABYTES, help="for import; default: %(default)s"

@@ -82,7 +82,7 @@ def _in_a_transaction() -> Iterator[Commit]:
         # Not CASCADE: if an operator's view stands on a table, PostgreSQL names it and nothing is lost.
         own = tables.own()
         if "django_migrations" in own:
-            labels = [config.label for config in apps.get_app_configs() if config.label != "procrastinate"]
+            labels = [config.label for config in apps.get_app_configs()]
             run("DELETE FROM django_migrations WHERE app = ANY(%s)", [labels])
             own.remove("django_migrations")
         if own:

@@ -52,10 +52,9 @@ class Restore:
                 _refuse_if_live()  # One that had lost its connections may be back.
                 interruptions.ignore()
                 # Before the commit, whose outcome is unknown if the connection breaks.
-                replaced.is_gone = True
+                replaced.is_gone = self.has_changed_anything = True
                 added.clear()
                 commit()
-                self.has_changed_anything = True
                 folder.install(staged)
         connection.close()
         uploads.delete(replaced.uploads - named)

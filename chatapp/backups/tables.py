@@ -47,7 +47,7 @@ def names() -> list[str]:
 def own() -> list[str]:
     """Not the job queue's, nor an operator's, nor the inner tables of SQLite's full-text indexes."""
     prefixes = ("django_", *(f"{config.label}_" for config in apps.get_app_configs()))
-    inner = ("chatapp_entry_terms", "chatapp_fulltext_", "procrastinate_")
+    inner = ("chatapp_entry_terms", "chatapp_fulltext_")
     found = connection.introspection.table_names()
     return [name for name in found if name.startswith(prefixes) and not name.startswith(inner)]
 

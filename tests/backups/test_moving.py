@@ -46,7 +46,7 @@ from chatapp.figures import summing
 from chatapp.models import AuditEntry, DailyFigure, Group, ModelCall, Tenant
 from django.db import connection
 summing.catch_up(60)
-total = DailyFigure.objects.filter(dimension=DailyFigure.By.TOTAL, span=1)
+total = DailyFigure.objects.filter(dimension=DailyFigure.By.TOTAL, span=1, tenant_id=DailyFigure.ALL_TENANTS)
 try:
     connection.cursor().execute("DELETE FROM chatapp_auditentry")
 except DatabaseError as error:
