@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from chatapp.agents import audience, defaults
 from chatapp.conversations import actions as conversations
-from chatapp.conversations import branch, queries, sessions, versions
+from chatapp.conversations import branch, queries, sessions, snapshots, versions
 from chatapp.conversations.actions import Changes
 from chatapp.core import limits
 from chatapp.core.errors import Invalid, NotFound, RateLimited
@@ -185,7 +185,7 @@ def _store(user: User, question: Question, ready: Sequence[sending.Prepared], sc
     run = post(conversation, question, attached, waits=bool(unfinished))
     conversations.save(conversation, changed)
     screen.record(conversation)
-    return Receipt.of(run)
+    return replace(Receipt.of(run), blank=snapshots.blank(conversation) if wanted is None else None)
 
 
 @prepared

@@ -1,12 +1,13 @@
 """What all requests for a run have in common."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from uuid import UUID
 
 from django.db import IntegrityError
 
 from chatapp.agents import queries as agents
+from chatapp.conversations.snapshots import Snapshot
 from chatapp.core import jsontext, limits
 from chatapp.core.errors import ChatError, Forbidden, Invalid, TooLarge
 from chatapp.core.text import clean
@@ -26,6 +27,8 @@ class Receipt:
     run_id: UUID
     after: int
     """The cursor from which to follow all that the request causes."""
+    blank: Snapshot | None = field(default=None, compare=False, repr=False)
+    """The conversation as of that cursor, if the request has made it."""
 
     @classmethod
     def of(cls, run: Run) -> "Receipt":

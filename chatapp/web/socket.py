@@ -15,7 +15,7 @@ from django.utils import timezone, translation
 
 from chatapp.accounts.grants import Scope
 from chatapp.budgets import standing
-from chatapp.conversations import listing, queries, snapshots
+from chatapp.conversations import listing, snapshots
 from chatapp.core import jsontext
 from chatapp.core.errors import ChatError, NotFound, Unauthorized
 from chatapp.events.hub import hub
@@ -46,8 +46,8 @@ class PageSocket(Socket):
 
     def __init__(self) -> None:
         super().__init__()
-        self._begun: set[UUID] = set()
-        """The conversations that this socket has sent a first message to, until it follows them."""
+        self._begun: dict[UUID, snapshots.Snapshot] = {}
+        """The conversations that this socket has made, until it follows them."""
 
     async def connect(self) -> None:
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
@@ -99,9 +99,9 @@ class PageSocket(Socket):
         cursor = after or 0
         try:
             while True:
-                if conversation_id in self._begun:
-                    self._begun.remove(conversation_id)
-                    page, seq, redrawn = await self._open_blank(conversation_id)
+                if blank := self._begun.pop(conversation_id, None):  # Its few events cost less to draw.
+                    page = LivePage(blank, is_staff=self._is_staff)
+                    seq, redrawn = blank.seq, page.begin()
                 else:
                     page, seq, redrawn = await locale.borrow(self._open, conversation_id, cursor)
                 redrawn += await self._warning(page)
@@ -118,15 +118,9 @@ class PageSocket(Socket):
             yield Batch([jsontext.dump({"type": "conversation_deleted"})], cursor)
 
     def _follow_up(self, receipt: Receipt) -> replies.RunReply:
-        if receipt.after == 0 and receipt.conversation_id not in self._subscriptions:
-            self._begun.add(receipt.conversation_id)
+        if receipt.blank:
+            self._begun[receipt.conversation_id] = receipt.blank
         return super()._follow_up(receipt)
-
-    async def _open_blank(self, conversation_id: UUID) -> tuple[LivePage, int, str]:
-        """Its few events cost far less than a snapshot."""
-        blank = await borrow(lambda: snapshots.blank(queries.find(self.user, conversation_id)))
-        page = LivePage(blank, is_staff=self._is_staff)
-        return page, 0, page.begin()
 
     async def _draw(self, page: LivePage, entries: Sequence[Entry]) -> str:
         drawn = page.apply(entries) if page.is_quick(entries) else await locale.borrow(page.apply, entries)

@@ -20,12 +20,11 @@ from tests.web.pages import html_until, page_socket
 
 # By the function in which each step begins. Transactions' own statements are not counted.
 MOST_QUERIES = {
-    "actions.unless_slow": 17,
+    "actions.unless_slow": 16,
     "claims.take": 10,
     "assembly.build": 1,
-    "queries.find": 1,
     "replay.read": 2,
-    "journal._store": 12,
+    "journal._store": 11,
 }
 
 
