@@ -16,7 +16,7 @@ from daphne.ws_protocol import WebSocketProtocol
 from twisted.internet import reactor as _reactor
 from twisted.internet.defer import Deferred
 
-from chatapp.api import responses
+from chatapp.api import health, responses
 from chatapp.core import limits, outages
 from chatapp.core.errors import Unavailable
 from chatapp.server import bodies, memory
@@ -89,6 +89,8 @@ async def _turn_away(scope: responses.Scope, receive: responses.Receive, send: r
     """A request served during a stop would start the runs again, and its thread would keep us from ending."""
     if scope["type"] == "websocket":
         await send({"type": "websocket.close"})
+    elif scope["path"][1:] in health.PATHS:
+        await health.application(scope, receive, send)
     else:
         await responses.deliver(send, responses.failure(Unavailable("The server is stopping. Try again.")))
 
