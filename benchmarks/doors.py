@@ -15,7 +15,8 @@ from benchmarks.visitor import Visitor
 from chatapp.rendering.markdown import render
 
 _RUN = re.compile(r'id="run-([\w-]+)" data-run-status')
-_RUN_ENDED = re.compile(r'data-id="run-([\w-]+)"><i data-run-status="(completed|failed|cancelled)"')
+_RUN_ENDED = re.compile(r'id="run-([\w-]+)"(?:><i)? data-run-status="(completed|failed|cancelled)"')
+"""As a change, or in a turn that is drawn anew for a client that fell behind."""
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,10 @@ from collections import Counter
 
 import pytest
 
+from benchmarks import doors
 from benchmarks.peers import table
 from benchmarks.peers.crowd import Round
+from chatapp.rendering import swaps
 
 
 def test_a_target_is_judged_only_against_a_peer_that_was_measured():
@@ -25,3 +27,16 @@ def test_a_peer_that_held_no_stream_gives_no_ratio_to_meet():
 )
 def test_streams_are_held_if_all_are_whole_and_under_a_second_behind(faults, behind, held):
     assert Round(50, Counter(faults), 150, 100, behind, 0.2, 64).held is held
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        swaps.set_attributes("run-1", {"data-run-status": "completed"}),
+        swaps.fill("thread", '<div class="run" id="run-1" data-run-status="completed"></div>'),
+    ],
+)
+def test_the_end_of_an_answer_is_seen_as_a_change_and_in_a_redrawn_turn(end):
+    start = swaps.append("thread", '<div class="run" id="run-1" data-run-status="running"></div>')
+    assert doors.page_outcome([start]) is None
+    assert doors.page_outcome([start, end]) == "completed"
