@@ -2,6 +2,7 @@
 
 import pytest
 
+from chatapp.api import bounded
 from chatapp.telemetry import metrics, tracing
 from tests.runs.conftest import cast  # noqa: F401
 from tests.support.collector import Collector
@@ -9,7 +10,8 @@ from tests.telemetry.scraping import TOKEN
 
 
 @pytest.fixture
-def measured(settings):
+def measured(settings, monkeypatch):
+    monkeypatch.setattr(bounded, "SECONDS", 60)
     settings.METRICS_TOKEN = TOKEN
     metrics.current.cache_clear()
     yield

@@ -17,7 +17,6 @@ from tests.telemetry.scraping import scrape
 
 @pytest.fixture(autouse=True)
 def disk(measured, served, monkeypatch):
-    monkeypatch.setattr(bounded, "SECONDS", 60)
     usage = SimpleNamespace(free=2**40)
     monkeypatch.setattr(readiness, "shutil", SimpleNamespace(disk_usage=lambda path: usage))
     return usage
