@@ -4,7 +4,9 @@ import asyncio
 import json
 
 import aiohttp
+import psycopg
 import pytest
+from procrastinate.schema import migrations_path
 
 from tests.support.cluster import running_cluster
 from tests.support.model_server import Gate
@@ -65,14 +67,25 @@ async def test_processes_migrate_once_hand_over_at_once_and_listen_again_after_a
         assert staying.output.count("The queue is out of reach") == 1
 
 
+def as_left_by_an_older_procrastinate(cluster):
+    with psycopg.connect(cluster.database_url, autocommit=True) as database:
+        database.execute("CREATE TABLE procrastinate_migrations (name text PRIMARY KEY)")
+        for step in sorted(migrations_path.glob("*.sql")):
+            if step.name < "03.04":
+                database.execute(step.read_text())
+                database.execute("INSERT INTO procrastinate_migrations VALUES (%s)", [step.name])
+
+
 async def test_an_installation_on_postgresql_gains_redis_and_its_server_shows_a_workers_model(tmp_path):
     absent = str(tmp_path / "absent.gguf")
     with running_cluster(tmp_path / "c", servers=1, workers=1, start=False, CHATAPP_LOCAL_MODEL=absent) as c:
         c.env["CHATAPP_REDIS_URL"] = ""
         token = c.add_user("owner")
         assert c.sql("SELECT to_regclass('procrastinate_jobs')") == [(None,)]
+        as_left_by_an_older_procrastinate(c)
         c.env["CHATAPP_REDIS_URL"] = c.redis.url
         c.start()
+        assert c.sql("SELECT to_regproc('procrastinate_retry_job_v2') IS NOT NULL") == [(True,)]
         async with aiohttp.ClientSession(headers=bearer(token)) as http, asyncio.timeout(60):
             while True:
                 async with http.get(f"{c.urls[0]}/api/v1/models") as response:
