@@ -67,8 +67,9 @@ class LiveSteps:
                 writing = self._writing.get(event.message_id)
                 return writing.text.chars_to_draw(event.content) if writing else len(event.content)
             case types.MessageComplete(message=message) if writing := self._writing.get(message.id):
-                # References and citations may have any part of it drawn again.
-                return len(message.content) if "]" in message.content else writing.text.chars_to_draw("\n")
+                # Link definitions and citations may have any part of it drawn again.
+                may_redraw = "]:" in message.content or writing.sources or message.citations
+                return len(message.content) if may_redraw else writing.text.chars_to_draw("\n")
         return 0
 
     def chunk(self, answer: Answer, chunk: types.Chunk) -> str:
