@@ -47,6 +47,8 @@ def _rows(packed: ZipFile, table: Table) -> Iterator[tables.Row]:
     with BufferedReader(cast(Any, packed.open(table.member)), archive.BLOCK_BYTES) as lines:
         while line := lines.readline(ROW_BYTES):
             count += 1
+            if len(line) == ROW_BYTES:
+                raise ValueError(f"line {count} is too long")
             if not isinstance(row := orjson.loads(line), list) or len(row) != len(table.columns):
                 raise ValueError(f"line {count} is not a row")
             yield row

@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from chatapp.backups import archive
+from chatapp.backups import archive, loading, postgresql
 from chatapp.core.errors import Invalid
 from tests.backups.installations import FROZEN
 
@@ -85,3 +85,22 @@ def test_a_folder_or_no_file_is_told_so(tmp_path):
     for path, cause in [(tmp_path, "is not a file"), (tmp_path / "none", "There is no file")]:
         with pytest.raises(Invalid, match=cause), archive.verified(path):
             pass
+
+
+def test_a_row_past_the_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(loading, "ROW_BYTES", 100)
+    with archive.verified(FROZEN) as (packed, manifest):
+        [messages] = [table for table in manifest.tables if table.name == "chatapp_message"]
+        with pytest.raises(ValueError, match="line 1 is too long"):
+            list(loading._rows(packed, messages))
+
+
+@pytest.mark.parametrize(
+    ("given", "stored"),
+    [
+        (["a\0b", "\ud83d", "🦓"], ["a\ufffdb", "\ufffd", "🦓"]),
+        (["\\u0000", "\\\0"], ["\\u0000", "\\\ufffd"]),
+    ],
+)
+def test_json_that_only_sqlite_can_hold_is_mended_for_postgresql(given, stored):
+    assert json.loads(postgresql._storable(json.dumps(given))) == stored
