@@ -93,7 +93,7 @@ def _greeting(cluster: Cluster, *, named: bool) -> str:
     lines += [
         "Run commands against it from another terminal:",
         "",
-        f"    bin/cluster{folder} adduser ada",
+        f"    bin/cluster{folder} doctor",
         "",
     ]
     lines += [

@@ -50,6 +50,11 @@ class Server(server.Server):  # type: ignore[misc]
         self._on_stop = on_stop
         self._stopping = False
 
+    def run(self) -> None:
+        super().run()
+        if self._starting.done() and not self._starting.cancelled():
+            self._starting.result()  # A server that could not start must end, and say why.
+
     def create_application(self, protocol: Any, scope: dict[str, Any]) -> object:
         scope["request_id"] = protocol.request_id = requests.id_of(scope)
         if body := getattr(protocol, "long_body", None):
@@ -72,7 +77,12 @@ class Server(server.Server):  # type: ignore[misc]
         reactor.adoptStreamPort(self._listener.fileno(), self._listener.family, self.http_factory)
         self._listener.close()
         self._starting = server.twisted_loop.create_task(self._on_start())
+        self._starting.add_done_callback(self._stop_if_failed)
         self._tidying = server.twisted_loop.create_task(memory.tidy_when_quiet())
+
+    def _stop_if_failed(self, starting: asyncio.Task[None]) -> None:
+        if not starting.cancelled() and starting.exception():
+            self.stop()
 
     async def _shut_down(self) -> None:
         self.application = _turn_away
