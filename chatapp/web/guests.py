@@ -10,6 +10,7 @@ from django.views.decorators.http import require_http_methods
 from chatapp.accounts import attempts, guests
 from chatapp.core.errors import NotFound, RateLimited
 from chatapp.web.access import problem
+from chatapp.web.entrance import with_status
 
 
 @never_cache
@@ -28,7 +29,7 @@ def enter(request: HttpRequest, slug: str) -> HttpResponse:
             "django.contrib.auth.backends.ModelBackend",
         )
     except (NotFound, RateLimited) as error:
-        return problem(request, error.message, error.http_status)
+        return with_status(problem(request, error.message, error.http_status), error)
     return redirect("new")
 
 

@@ -38,7 +38,7 @@ def to_index(text: str) -> tuple[list[str], list[str]]:
 
 def checked(search: str) -> str:
     if len(search := search.strip()) > limits.SEARCH_CHARS:
-        raise TooLarge(f"q: a search holds up to {limits.SEARCH_CHARS} characters.")
+        raise TooLarge(f"q: a search holds up to {limits.SEARCH_CHARS:,} characters.")
     return clean(search)
 
 
