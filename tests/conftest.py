@@ -13,6 +13,7 @@ from chatapp.agents import defaults
 from chatapp.engine import requests
 from chatapp.models import Agent
 from launcher.process import HOST
+from tests.limits.reused import capped_if_a_trial  # noqa: F401
 from tests.support import tools
 from tests.support.api import Api
 from tests.support.model_server import NAME, ScriptedModel

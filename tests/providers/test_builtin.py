@@ -344,6 +344,18 @@ class TestTheProcess:
             await answer(model)
         assert watched.status.state == "failed"
 
+    @pytest.mark.parametrize(
+        ("limit", "cause"),
+        [
+            ("process.LOAD_SECONDS", "did not load in"),
+            ("connection.FIRST_REQUEST_SECONDS", "within the time limit"),
+            ("connection.SILENCE_SECONDS", "sent nothing"),
+        ],
+    )
+    async def test_a_model_that_is_too_slow_is_given_up(self, builtin, tiny, monkeypatch, limit, cause):
+        monkeypatch.setattr(f"chatapp.providers.builtin.{limit}", 1e-9)
+        assert cause in await builtin(tiny).failure()
+
     async def test_a_cancelled_waiter_does_not_cancel_the_start(self, builtin, tiny):
         model = builtin(tiny)
         waiter = asyncio.create_task(model.ready())
