@@ -20,6 +20,7 @@ from benchmarks.options import positive
 from benchmarks.report import Line, Row, compared, spread
 from launcher.cluster import Cluster
 
+PARTS = ("streams", "crowd")
 TIMES_THE_SINGLE = 2.0
 CROWD_RATE = 10
 """Tokens a second: slow, so that the first answer is still streaming when the last has begun."""
@@ -46,11 +47,12 @@ def _options() -> Namespace:
     parser.add_argument("--streams", type=positive, default=50, help="at full speed; default: %(default)s")
     parser.add_argument("--rounds", type=positive, default=3, help="of those; default: %(default)s")
     parser.add_argument("--crowd", type=positive, default=500, help="runs at once; default: %(default)s")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS, help="default: both")
     return parser.parse_args()
 
 
 def _lines(options: Namespace) -> Iterator[Line]:
-    users = max(options.streams, options.crowd)
+    users = max(options.streams, options.crowd if "crowd" in options.parts else 0)
     with (
         tempfile.TemporaryDirectory(prefix="chatapp-benchmark-") as folder,
         installed(None) as installation,
@@ -67,10 +69,11 @@ def _lines(options: Namespace) -> Iterator[Line]:
         many = Deployment(cluster.urls, _cookies(replace(installation, env=cluster.env), users), pids)
         for deployment in single, many:
             rounds.run(deployment, Answer(rate=400), options.streams)
-        yield from _at_full_speed(single, many, cluster, options)
-        yield from _crowd(
-            single, replace(many, sampled=_OWN, database_port=cluster.postgres.port), options.crowd
-        )
+        if "streams" in options.parts:
+            yield from _at_full_speed(single, many, cluster, options)
+        if "crowd" in options.parts:
+            sampled = replace(many, sampled=_OWN, database_port=cluster.postgres.port)
+            yield from _crowd(single, sampled, options.crowd)
 
 
 def _cookies(installation: Installation, users: int) -> list[str]:

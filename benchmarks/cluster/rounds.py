@@ -21,6 +21,7 @@ SETTLE_SECONDS = 1.0
 """Waited before a round, so that connecting does not count, and after it, so that finishing does."""
 PATIENCE_SECONDS = 300
 _SAMPLE_SECONDS = 0.5
+_OPENING_AT_ONCE = 10
 _seeds = count(1)
 
 
@@ -62,15 +63,16 @@ async def _measure(deployment: Deployment, answers: Sequence[Answer]) -> Round:
         tabs = []
         for url, cookie in zip(cycle(deployment.urls), deployment.cookies[: len(answers)]):
             http = aiohttp.ClientSession(url, cookie_jar=aiohttp.DummyCookieJar(), raise_for_status=True)
-            tabs.append(tab := PageTab(await stack.enter_async_context(http), cookie))
-            await tab.open()
-            stack.push_async_callback(tab.close)
+            tabs.append(PageTab(await stack.enter_async_context(http), cookie))
+        for index in range(0, len(tabs), _OPENING_AT_ONCE):
+            await asyncio.gather(*(tab.open() for tab in tabs[index : index + _OPENING_AT_ONCE]))
         await asyncio.sleep(SETTLE_SECONDS)
         start, sampling = _cpu_seconds(deployment), asyncio.create_task(_sample(deployment, samples))
         await asyncio.gather(*(tab.ask(answer.prompt) for tab, answer in zip(tabs, answers, strict=True)))
         sampling.cancel()
         await asyncio.sleep(SETTLE_SECONDS)
         end = _cpu_seconds(deployment)
+        await asyncio.gather(*(tab.close() for tab in tabs))
 
     for tab, answer in zip(tabs, answers, strict=True):
         if not tab.shows(answer.text()):
