@@ -34,9 +34,8 @@ services:
 
   worker:
     <<: *chatapp
-    command: [worker]
+    command: [worker, --host, 0.0.0.0, --port, "8000"] # The port is for the health check and metrics.
     scale: 2
-    healthcheck: {disable: true} # The image's asks a server's port.
 
   postgres:
     image: pgvector/pgvector:pg17
