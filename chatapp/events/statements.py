@@ -1,6 +1,7 @@
 """The log's SQL. It runs for every event, and the ORM would cost several times what the queries do."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from typing import Any, cast
 from uuid import UUID
 
@@ -47,15 +48,21 @@ def insert(entries: Sequence[Entry]) -> None:
 
 def update(table: type[Model], id: UUID, /, **values: object) -> bool:
     """Set columns of one row. Returns whether it exists."""
-    fields = [cast("Field[Any, Any]", table._meta.get_field(name)) for name in values]
-    assignments = ", ".join(f"{field.column} = %s" for field in fields)
+    sql, fields = _assigning(table, *values)
     database = connections[DEFAULT_DB_ALIAS]
     prepared = [
         field.get_db_prep_save(value, database) for field, value in zip(fields, values.values(), strict=True)
     ]
     with database.cursor() as cursor:
-        cursor.execute(f"UPDATE {table._meta.db_table} SET {assignments} WHERE id = %s", [*prepared, id.hex])
+        cursor.execute(sql, [*prepared, id.hex])
         return bool(cursor.rowcount)
+
+
+@cache
+def _assigning(table: type[Model], *names: str) -> tuple[str, list["Field[Any, Any]"]]:
+    fields = [cast("Field[Any, Any]", table._meta.get_field(name)) for name in names]
+    assignments = ", ".join(f"{field.column} = %s" for field in fields)
+    return f"UPDATE {table._meta.db_table} SET {assignments} WHERE id = %s", fields
 
 
 def add_usage(run_ids: Collection[UUID], usage: Usage) -> None:

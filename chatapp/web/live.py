@@ -2,13 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import cache
 from html import escape
 from typing import Any, assert_never
 from uuid import UUID
 
 from django.template.loader import render_to_string
-from django.utils.translation import get_language
 
 from chatapp.budgets.standing import Standing
 from chatapp.conversations.snapshots import Snapshot
@@ -18,13 +16,14 @@ from chatapp.events.records import MessageRecord, RunRecord
 from chatapp.models import User
 from chatapp.rendering import limits, swaps, turns
 from chatapp.rendering.turns import Answer, Turn
-from chatapp.web import feedback
+from chatapp.web import feedback, stencils
 from chatapp.web.steps import LiveSteps
-
-_ANY_ID = str(UUID(int=0))
 
 
 class LivePage:
+    _is_owners = True
+    """Otherwise it has no buttons."""
+
     def __init__(self, snapshot: Snapshot, *, is_staff: bool) -> None:
         self.has_spent = False
         """A run has ended since the warning about budgets was drawn."""
@@ -190,9 +189,13 @@ class LivePage:
         if question.steered and question.run_id:
             yield self._steps.add(self._answers[question.run_id], question)
         elif question.status == "complete":
-            turn = Turn(question.id, question, [self._expect(event.run_id, question.id)])
-            yield swaps.append("thread", self._render("turns", turns=[turn]))
+            yield swaps.append("thread", self._new_turn(question, self._expect(event.run_id, question.id)))
             yield self._controls()
+
+    def _new_turn(self, question: MessageRecord, answer: Answer) -> str:
+        if self._is_owners and stencils.fits_turn(question) and not answer.sources:
+            return stencils.turn(self._snapshot.id, question.id, answer.run.id, question.content)
+        return self._render("turns", turns=[Turn(question.id, question, [answer])])
 
     def _change_run(self, run_id: UUID, **changes: Any) -> Iterator[str]:
         answer = self._answers[run_id]
@@ -211,33 +214,24 @@ class LivePage:
             yield swaps.append_to_turn(f"m-{after}", self._render("left_out"))
 
     def _controls(self) -> str:
-        return swaps.fill("controls", self._render("controls", active_run=next(iter(self._answers), None)))
+        active = next(iter(self._answers), None)
+        return swaps.fill("controls", stencils.stop_button(active) if active and self._is_owners else "")
 
     def _heading(self, about: Snapshot | types.ConversationUpdated) -> Iterator[str]:
         buttons = about.archived, bool(about.always_approved)
         title = self._render("title", conversation={"title": about.title})
         if isinstance(about, Snapshot) or buttons != self._buttons:
-            yield swaps.fill("heading", title + self._heading_buttons(*buttons))
+            beside = stencils.heading_buttons(self._snapshot.id, *buttons) if self._is_owners else ""
+            yield swaps.fill("heading", title + beside)
         else:  # A title that the model has written must not close the menu.
             yield swaps.replace("title", title)
         self._buttons = buttons
         chosen = {"data-agent": about.agent, "data-model": about.model or ""}
         yield swaps.set_attributes("chat", chosen | {"data-locked": str(about.locked).lower()})
 
-    def _heading_buttons(self, archived: bool, trusts: bool) -> str:
-        drawn = _buttons_of_anyone(get_language(), archived, trusts)
-        return drawn.replace(_ANY_ID, str(self._snapshot.id))
-
     def _render(self, partial: str, **context: object) -> str:
         shared = {"conversation_id": self._snapshot.id, "is_staff": self._is_staff}
         return render_to_string(f"chat/{partial}.html", shared | context).strip()
-
-
-@cache
-def _buttons_of_anyone(language: str | None, archived: bool, trusts: bool) -> str:
-    """Each new chat needs them before its first token, and they differ only by its id."""
-    conversation = {"id": _ANY_ID, "archived": archived, "always_approved": trusts}
-    return render_to_string("chat/heading_buttons.html", {"conversation": conversation}).strip()
 
 
 def _read_out(run_id: UUID) -> str:

@@ -15,6 +15,7 @@ from chatapp.rendering.inline import Sources
 from chatapp.rendering.markdown import render as markdown
 from chatapp.rendering.stream import MarkdownStream
 from chatapp.rendering.turns import Answer, Shown
+from chatapp.web import stencils
 
 CallEvent = (
     types.ApprovalRequested
@@ -59,7 +60,11 @@ class LiveSteps:
         step = answer.add(Shown(message, html))
         if message.status == "streaming":
             self._open[message.id] = step
-        return swaps.append(f"run-{answer.run.id}-steps", self._render("step", step=step))
+        if html is not None and message.status == "streaming" and message.phase and not message.thinking:
+            drawn = stencils.text_step(message.id, message.phase, html)
+        else:
+            drawn = self._render("step", step=step)
+        return swaps.append(f"run-{answer.run.id}-steps", drawn)
 
     def chars_to_draw(self, event: types.Event) -> int:
         match event:

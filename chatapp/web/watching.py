@@ -22,6 +22,8 @@ _WITH_CONTROLS = ("status", "queue")
 
 
 class WatchedPage(LivePage):
+    _is_owners = False
+
     def is_outdated_by(self, entries: Sequence[types.Entry]) -> bool:
         is_rated = any(isinstance(entry.event, types.FeedbackChanged) for entry in entries)
         return is_rated or super().is_outdated_by(entries)
@@ -30,11 +32,8 @@ class WatchedPage(LivePage):
         """None: a rating, which staff see with its comment, may have changed in any of them."""
         return 0
 
-    def _heading_buttons(self, archived: bool, trusts: bool) -> str:
-        return ""
-
     def _render(self, partial: str, **context: object) -> str:
-        if partial in ("title", "controls"):
+        if partial == "title":
             return ""
         shared = {"conversation_id": self._snapshot.id, "ratings": self._snapshot.feedback, "read_only": True}
         folder = "admin/chatapp/conversation" if partial in _WITH_CONTROLS else "chat"
