@@ -211,6 +211,8 @@ async def test_in_a_browser_an_answer_goes_on_without_a_gap_when_its_server_rest
 async def test_runs_wait_for_room_on_postgresqls_disk(cluster, flight):
     if not cluster.has_small_disk:
         pytest.skip("Mounting a tmpfs is not allowed here.")
+    cluster.sql("SELECT pg_switch_wal()")  # Without room in its log, PostgreSQL would stop altogether.
+    cluster.sql("CHECKPOINT")
     too_much = secrets.token_urlsafe(300_000)  # Half-empty pages take small rows for a while yet.
     async with sockets.over_tcp(cluster.urls[0], cluster.token) as socket:
         with disks.filled(cluster.postgres.folder):

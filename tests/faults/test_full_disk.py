@@ -161,3 +161,15 @@ async def test_in_a_browser_the_message_is_kept_and_can_be_sent_when_there_is_ro
             await expect(elsewhere.get_by_role("heading")).to_have_text(message)
         await page.press("textarea[name=content]", "Enter")
         await expect(page.locator(".run[data-run-status=completed]")).to_have_count(2)
+
+
+def test_a_start_without_room_names_the_cause_and_harms_nothing(server):
+    assert server.stop() == 0
+    try:
+        limited = [shutil.which("prlimit"), "--fsize=0", *server.program]
+        refused = server.run("serve", "--port", "0", program=limited, check=False)
+    finally:
+        server.start()
+    assert refused.returncode == 1
+    assert outages.DISK_REFUSES in refused.stderr
+    assert "Traceback" not in refused.stderr
