@@ -15,7 +15,7 @@ class KeyMark(models.Model):
     def __str__(self) -> str:
         return self.mark
 
-    @classmethod
-    def add(cls, marks: Iterable[str]) -> None:
+    @staticmethod
+    def add(marks: Iterable[str]) -> None:
         with writing():
-            cls.objects.bulk_create([cls(mark=mark) for mark in marks], ignore_conflicts=True)
+            KeyMark.objects.bulk_create([KeyMark(mark=mark) for mark in marks], ignore_conflicts=True)
