@@ -32,7 +32,7 @@ Row = TypeVar("Row")
 LONGEST_LIST = 24
 """A longer one goes through the ORM, or its lengths would fill the memory with statements."""
 _LISTS = (list, set, frozenset, tuple)
-_statements: dict[object, "_Statement | None"] = {}
+_statements: dict[object, "_Statement"] = {}
 
 
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
@@ -45,13 +45,11 @@ def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
             return list(build(*args, **kwargs))
         given = [list(each) if isinstance(each, _LISTS) else each for each in args]
         database = connections[DEFAULT_DB_ALIAS]
-        if (key := (build, database.vendor, *map(_shape, given))) not in _statements:
+        if (statement := _statements.get(key := (build, database.vendor, *map(_shape, given)))) is None:
             try:
-                _statements[key] = _Statement(untyped(*map(_stand_in, range(len(given)), given)))
+                statement = _statements[key] = _Statement(untyped(*map(_stand_in, range(len(given)), given)))
             except EmptyResultSet:
-                _statements[key] = None
-        if (statement := _statements[key]) is None:
-            return []
+                return []
         values = [each.value(given, database) if type(each) is _Slot else each for each in statement.values]
         return statement.fetch(database, statement.sql, values)
 
