@@ -98,6 +98,8 @@ def _at_full_speed(
     events, stored, logged = ((new - old) / thousands for old, new in zip(before, after, strict=True))
     yield Row("events per 1,000 tokens", f"{events:,.0f}")
     yield Row("KiB of log; of WAL per 1,000 tokens", f"{stored / 1024:,.0f}; {logged / 1024:,.0f}")
+    idle = rounds.at_rest(replace(many, pids={**single.pids, **many.pids}))
+    yield Row("at rest: CPU ms a second", ", ".join(f"{role} {ms:.0f}" for role, ms in idle.items()))
 
 
 def _crowd(single: Deployment, many: Deployment, streams: int) -> Iterator[Line]:

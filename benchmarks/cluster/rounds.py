@@ -22,6 +22,7 @@ SETTLE_SECONDS = 1.0
 PATIENCE_SECONDS = 300
 _SAMPLE_SECONDS = 0.5
 _OPENING_AT_ONCE = 10
+_REST_SECONDS = 10
 _seeds = count(1)
 
 
@@ -55,6 +56,15 @@ def run(deployment: Deployment, answer: Answer, streams: int) -> Round:
         return asyncio.run(asyncio.wait_for(_measure(deployment, answers), answer.seconds + PATIENCE_SECONDS))
     except (aiohttp.ClientError, OSError) as error:
         raise Failure(f"Not all of {streams} answers came: {error!r}") from None
+
+
+def at_rest(deployment: Deployment) -> dict[str, float]:
+    """CPU milliseconds a second, by role. A round's figures include this."""
+    start = _cpu_seconds(deployment)
+    time.sleep(_REST_SECONDS)
+    return {
+        role: 1000 * (end - start[role]) / _REST_SECONDS for role, end in _cpu_seconds(deployment).items()
+    }
 
 
 async def _measure(deployment: Deployment, answers: Sequence[Answer]) -> Round:
