@@ -164,6 +164,11 @@ def database(folder: Path) -> dict[str, Any]:
         "CONN_HEALTH_CHECKS": True,
         "OPTIONS": {
             "connect_timeout": 5,
+            # A host that vanishes closes nothing, and by the system's defaults a query would wait for hours.
+            "keepalives_idle": 10,
+            "keepalives_interval": 5,
+            "keepalives_count": 4,
+            "tcp_user_timeout": 30_000,
             **dict(parse_qsl(parts.query)),
             "pool": {
                 "min_size": 1,

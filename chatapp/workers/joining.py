@@ -1,8 +1,10 @@
 """How a process of a cluster uses the database that it shares."""
 
-from typing import Literal
+from typing import Any, Literal
+from weakref import WeakSet
 
 from django.db import connection
+from django.db.backends.signals import connection_created
 
 WORKER_POOL = 7
 """For `borrow`'s threads and the journal's. Procrastinate has two more."""
@@ -14,8 +16,22 @@ def set_up_connections(role: Literal["server", "worker"]) -> None:
     """Before the first is opened."""
     options = connection.settings_dict["OPTIONS"]
     options.setdefault("application_name", f"chatapp {role}")
-    # A process that freezes within a transaction would keep its conversations from all others for good.
-    limit = f"-c idle_in_transaction_session_timeout={STALL_SECONDS[role]}s"
-    options["options"] = f"{limit} {options.get('options', '')}".strip()
     if role == "worker":
         options["pool"]["max_size"] = WORKER_POOL
+    _limit_stalls(STALL_SECONDS[role])
+
+
+def _limit_stalls(seconds: int) -> None:
+    """A process that freezes within a transaction would keep its conversations from all others for good.
+
+    It takes a statement, since PgBouncer refuses a connection that asks for it among its start-up options.
+    """
+    limited = WeakSet[Any]()
+
+    def limit(connection: Any, **details: object) -> None:
+        if (opened := connection.connection) not in limited:  # Django signals each loan from the pool.
+            with connection.wrap_database_errors:
+                opened.execute(f"SET idle_in_transaction_session_timeout = '{seconds}s'")
+            limited.add(opened)
+
+    connection_created.connect(limit, weak=False)
