@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from uuid import UUID
 
+from django.db import Error as DatabaseFailure
 from django.db.models import QuerySet
 from django.db.models.functions import Left
 from django.utils import timezone
@@ -61,6 +62,9 @@ async def _give_title(conversation_id: UUID, builtin: BuiltinModel) -> None:
             title = None
             try:
                 title = await _write(task, builtin)
+            except asyncio.CancelledError:
+                await borrow(_give_back, conversation_id)
+                raise
             except ChatError as error:
                 logger.info("Conversation %s keeps its first words as its title: %s", conversation_id, error)
             await borrow(_settle, conversation_id, title)
@@ -117,6 +121,12 @@ def _take(conversation_id: UUID) -> _Task | None:
     )
     question = (question or "").strip() or conversation.title
     return _Task(question, answer or "", chat_models.adapter(model), call, Screen(run.agent))
+
+
+def _give_back(conversation_id: UUID) -> None:
+    """For a process that is stopping."""
+    with suppress(DatabaseFailure), writing():
+        Conversation.objects.filter(pk=conversation_id, title_is_provisional=True).update(title_due=True)
 
 
 def _was_turned_away(run: Run) -> bool:

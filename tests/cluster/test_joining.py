@@ -93,3 +93,17 @@ async def test_an_installation_on_postgresql_gains_redis_and_its_server_shows_a_
                         break
                 await asyncio.sleep(0.05)
         assert "absent.gguf" not in c.servers[0].output  # It has not tried to load it.
+
+
+async def test_a_worker_that_stops_hands_over_the_title_that_it_was_writing(tmp_path, model):
+    with running_cluster(tmp_path / "c", model, servers=1, workers=1, CHATAPP_PLAIN_TITLES="") as cluster:
+        token = cluster.add_user("owner")
+        model.reply("Answer.")
+        model.reply(gate := Gate())
+        model.reply("Trip to Rome")
+        async with over_tcp(cluster.urls[0], token) as socket:
+            await socket.ask("First words")
+            assert await asyncio.to_thread(gate.reached.wait, 30)
+            await asyncio.to_thread(cluster.workers[0].restart)
+            await socket.until("conversation_updated", title="Trip to Rome")
+        assert len(model.requests) == 3

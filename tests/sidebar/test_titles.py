@@ -12,6 +12,7 @@ from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import model as builtin
 from chatapp.runs import titling
 from tests.porting.samples import imported, talk
+from tests.runs.cast import restart
 from tests.support.model_server import Finish, Gate, Refuse, Think
 
 
@@ -134,3 +135,13 @@ async def test_on_the_built_in_model_a_title_gives_way_to_an_answer(monkeypatch)
         await begun.wait()
         assert [await ask(queued, "answer"), await title] == [["answer"], ["title"]]
     assert asked == ["title", "answer", "title"]
+
+
+async def test_a_title_that_a_stop_cuts_short_is_written_after_it(served, socket):
+    served.reply("Answer.")
+    served.reply(gate := Gate())
+    served.reply("Trip to Rome")
+    await socket.ask("First words")
+    await asyncio.to_thread(gate.reached.wait, 30)
+    await restart()
+    await socket.until("conversation_updated", title="Trip to Rome")
