@@ -3,20 +3,23 @@
 import asyncio
 import logging
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
 from django.db import Error as DatabaseFailure
 
-from chatapp.models.transactions import borrow
+from chatapp.models.transactions import borrow_on
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 SECONDS = 2.0
+# Behind the queue of `borrow`, a process that is only busy would blame its database and leave the balancer.
+_thread = ThreadPoolExecutor(1, thread_name_prefix="probe")
 
 
 class Bounded(Generic[T]):
-    """Those who ask meanwhile share one query, so that probes never take more than one thread."""
+    """Those who ask meanwhile share one query, so that probes never pile up."""
 
     def __init__(self, query: Callable[[], T]) -> None:
         self._query = query
@@ -32,7 +35,7 @@ class Bounded(Generic[T]):
 
     async def _run(self) -> T | None:
         try:
-            return await borrow(self._query)
+            return await borrow_on(_thread, self._query)
         except DatabaseFailure as error:
             logger.warning("The database does not answer a probe: %s", error)
             return None

@@ -10,6 +10,7 @@ from django.db import OperationalError
 from chatapp import service
 from chatapp.api import bounded, readiness
 from chatapp.installation import schema
+from chatapp.models.transactions import borrow
 from chatapp.providers.builtin import Status
 from tests.support.api import over_asgi
 from tests.telemetry.scraping import scrape
@@ -57,6 +58,17 @@ async def test_probes_are_answered_while_the_database_hangs_and_share_one_query(
         wake.set()
     monkeypatch.setattr(bounded, "SECONDS", 60)
     assert await probe() == ("ok", [], [])
+
+
+async def test_a_process_whose_threads_are_all_busy_does_not_blame_its_database(monkeypatch):
+    monkeypatch.setattr(bounded, "SECONDS", 20)
+    free = threading.Event()
+    busy = asyncio.gather(*(borrow(free.wait, 60) for _ in range(20)))
+    try:
+        assert await probe() == ("ok", [], [])
+    finally:
+        free.set()
+        await busy
 
 
 async def test_missing_migrations_fail_it_and_newer_ones_do_not(monkeypatch):
