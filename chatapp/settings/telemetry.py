@@ -48,7 +48,10 @@ def logging() -> dict[str, Any]:
         "version": 1,
         "disable_existing_loggers": False,
         "formatters": {"ours": {"()": "chatapp.telemetry.logs.Formatter", **formatter}},
-        "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "ours"}},
+        "filters": {"repeats": {"()": "chatapp.telemetry.repeats.Repeats"}},
+        "handlers": {
+            "console": {"class": "logging.StreamHandler", "formatter": "ours", "filters": ["repeats"]}
+        },
         # Below a warning, libraries tell of addresses, statements and bodies.
         "root": {"handlers": ["console"], "level": "ERROR" if level == "ERROR" else "WARNING"},
         "loggers": {"chatapp": {"level": level}, "django": {"handlers": [], "level": "ERROR"}},

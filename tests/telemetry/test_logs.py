@@ -16,6 +16,7 @@ from chatapp.core import isolation
 from chatapp.events import log as event_log
 from chatapp.models.transactions import borrow
 from chatapp.runs import queueing
+from chatapp.telemetry import ids, repeats
 from chatapp.telemetry.logs import Formatter
 from tests.runs.cast import restart
 from tests.support.api import over_asgi
@@ -173,3 +174,20 @@ def test_an_outage_gets_one_line_and_no_traceback(log):
     logger.error("It failed", exc_info=OSError(ENOSPC, MARK))
     [line] = log.lines(f"It failed: OSError ({os.strerror(ENOSPC)})")
     assert "exception" not in line
+
+
+def test_an_outage_is_told_now_and_then_but_with_every_request_that_meets_it(log, monkeypatch):
+    log.addFilter(repeats.Repeats())
+    full, pool = OSError(ENOSPC, MARK), logging.getLogger("psycopg.pool")
+    for _ in range(3):
+        logger.warning("A job waits: %s", full)
+        logger.error("Another job waits", exc_info=full)
+        pool.warning("No connection in %r", "pool-1")
+        logger.warning("A bug: %s", ValueError())
+        with ids.bound(request_id="1"):
+            logger.warning("A request is refused: %s", full)
+    told = [len(log.lines(words)) for words in ("A job", "Another", "No connection", "A bug", "A request")]
+    assert told == [1, 1, 1, 3, 3]
+    monkeypatch.setattr(repeats, "QUIET_SECONDS", 0)
+    logger.warning("A job waits: %s", full)
+    assert len(log.lines("A job")) == 2
