@@ -1,6 +1,6 @@
 """What all of chatapp's commands share: they work on an empty data folder, and fail in plain words."""
 
-import sys
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -14,6 +14,8 @@ from chatapp.core import outages
 from chatapp.core.errors import ChatError
 from chatapp.installation import agreement, locks, presence, schema
 from chatapp.models import Tenant
+
+logger = logging.getLogger(__name__)
 
 
 class Command(BaseCommand):
@@ -33,7 +35,8 @@ class Command(BaseCommand):
             migrate()
             if self.serves:
                 agreement.join()
-                sys.stderr.writelines(f"Warning: {problem}\n" for problem in agreement.file_problems())
+                for problem in agreement.file_problems():
+                    logger.warning("%s", problem)
             self.furnish()
 
     def furnish(self) -> None:

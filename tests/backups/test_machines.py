@@ -45,7 +45,7 @@ def test_a_machine_starts_only_with_the_keys_that_the_database_is_used_with(mach
 
     assert is_signed_in(second.start(), session)
     assert "which a running server or worker does not share" in "".join(second.output)
-    assert "Warning" not in "".join(first.output)
+    assert "does not share" not in "".join(first.output)
     assert "has another data folder" in refusal(first, "rotatekey")
 
     second.kill()
