@@ -32,11 +32,16 @@ def redis() -> Iterator[Finding]:
             f"It refuses us: {first_line(error)}.",
             "Mend the user and password in CHATAPP_REDIS_URL. They need the channels chatapp:*.",
         )
-    except (exceptions.RedisError, OSError, ValueError) as error:
+    except (TypeError, ValueError) as error:
         yield fail(
-            f"It does not answer, so answers stream more slowly: {first_line(error)}.",
-            "Start Redis, or mend the host and port in CHATAPP_REDIS_URL.",
+            f"Its address cannot be used: {first_line(error)}.",
+            "Mend or remove that option after the ? in CHATAPP_REDIS_URL.",
         )
+    except (exceptions.RedisError, OSError) as error:
+        remedy = "Start Redis, or mend the host and port in CHATAPP_REDIS_URL."
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            remedy = "Name the host as its certificate does, and its authority by ?ssl_ca_certs=/path/ca.pem."
+        yield fail(f"It does not answer, so answers stream more slowly: {first_line(error)}.", remedy)
     else:
         yield ok("It takes announcements.")
 

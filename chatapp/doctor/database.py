@@ -16,6 +16,7 @@ from chatapp.models import Agent, ChatModel, EmbeddingModel, Provider
 
 MOST_MODELS = 20
 _REMEDIES = {
+    "invalid connection option": "Mend or remove that option after the ? in CHATAPP_DATABASE_URL.",
     "password": "Mend the user or the password in CHATAPP_DATABASE_URL.",
     "does not exist": "Create it, or mend its name in CHATAPP_DATABASE_URL.",
     "pg_hba": "Allow this host and user in PostgreSQL's pg_hba.conf.",

@@ -8,6 +8,7 @@ from uuid import uuid4
 
 import pytest
 
+from chatapp.doctor import cluster as doctor
 from chatapp.events.redis_link import RedisLink
 from chatapp.events.relay import Relay
 from chatapp.settings import environment
@@ -74,11 +75,18 @@ async def test_announcements_go_over_a_unix_socket_and_over_tls(join):
     assert receiver.heard
 
 
-@pytest.mark.parametrize("way", ["wrong password", "unknown certificate"])
-async def test_a_redis_that_refuses_or_is_not_trusted_is_not_used(join, caplog, way):
+@pytest.mark.parametrize(
+    ("way", "remedy"), [("wrong password", "user and password"), ("unknown certificate", "ssl_ca_certs")]
+)
+async def test_a_redis_that_refuses_or_is_not_trusted_is_not_used(
+    join, addresses, settings, caplog, way, remedy
+):
     assert not (await join(way)).connected
     assert "Redis does not answer" in caplog.text
     assert "hunter2" not in caplog.text
+    settings.REDIS_URL = addresses[way]
+    [finding] = await asyncio.to_thread(list, doctor.redis())
+    assert remedy in finding.remedy
 
 
 SHOW_CONNECTION = """

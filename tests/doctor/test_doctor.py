@@ -95,6 +95,13 @@ def test_everything_that_is_down_is_named_with_its_remedy(tmp_path, model, refus
     assert "skip workers" in report
 
 
+def test_an_unknown_option_in_an_address_is_named(tmp_path, model, refusing):
+    address = f"://:{SECRET}@127.0.0.1:{refusing}/0?bogus=1"
+    variables = {"CHATAPP_DATABASE_URL": f"postgresql{address}", "CHATAPP_REDIS_URL": f"redis{address}"}
+    _, report = examine(Installation(tmp_path / "data", model, **variables), "--timeout", 90)
+    assert re.findall(r"FAIL (\w+) .*bogus.* remove that option", report) == ["database", "redis"]
+
+
 def test_a_model_that_hangs_does_not_hang_it(tmp_path, model):
     model.reply(Gate())
     status, report = examine(Installation(tmp_path / "data", model), "--timeout", 1)
