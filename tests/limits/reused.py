@@ -345,3 +345,19 @@ lowered(
     ["knowledge.files.PATIENCE_SECONDS"],
     "backups/test_s3::while_it_is_down_requests_are_told_so_and_work_waits",
 )
+as_it_is("a request's `X-Request-Id`", [128], "telemetry/test_logs::an_id_that_is_not_sane_is_replaced")
+as_it_is(
+    "names of models, and of tools, in a process's metrics",
+    ["telemetry.instruments.MOST_NAMES"],
+    "telemetry/test_metrics::names_past_the_limit_share_one_label",
+)
+lowered(
+    "the wait of `/readyz` for the database",
+    ["api.bounded.SECONDS"],
+    "telemetry/test_readiness::probes_are_answered_while_the_database_hangs_and_share_one_query",
+)
+lowered(
+    "a check of `chatapp doctor`",
+    ["doctor.command.SECONDS"],
+    "doctor/test_doctor::a_model_that_hangs_does_not_hang_it",
+)
