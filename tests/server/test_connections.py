@@ -10,7 +10,7 @@ import pytest
 from django.db import connection
 from django.http import HttpResponse
 
-from chatapp.management.base import MIGRATION_LOCK
+from chatapp.installation.locks import MIGRATION_LOCK
 from chatapp.models import transactions
 from chatapp.server import connections
 from chatapp.settings.environment import POSTGRES_CONNECTIONS
