@@ -1,21 +1,24 @@
 """A commit of the journal's that can be tried again after an outage, and is still stored only once."""
 
+import logging
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Generic, TypeVar
 
 from django.db.models import Model
 
+from chatapp.core import outages
 from chatapp.events import statements
 from chatapp.events.types import Entry
 from chatapp.models import Event
 from chatapp.models.transactions import writing
 
+logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
 class InDoubt(Exception):
-    """The COMMIT itself failed. If only its answer was lost, all of it is stored."""
+    """The COMMIT failed, or a hook after it. If only its answer was lost, all of it is stored too."""
 
     outcome: tuple[list[Entry], Any]
 
@@ -41,29 +44,51 @@ class Repeatable(Generic[T]):
 
     def __init__(self, store: Callable[[], tuple[list[Entry], T]], items: Iterable[object]) -> None:
         self._store = store
-        self._new_rows = [item for item in items if isinstance(item, Model) and item.pk is None]
-        self._doubt: InDoubt | None = None
+        rows = [item for item in items if isinstance(item, Model)]
+        self._keyed = [row for row in rows if row.pk is not None]
+        self._unkeyed = [row for row in rows if row.pk is None]
+        self.doubt: InDoubt | None = None
+        """While it is unknown whether the last try is stored."""
 
     def __call__(self) -> tuple[list[Entry], T]:
-        if self._doubt and _are_stored(self._doubt.outcome[0]):
-            return self._doubt.outcome
-        self._doubt = None
+        if outcome := self._settle_doubt():
+            return outcome
         try:
             return self._store()
-        except Exception as failure:
-            if isinstance(failure, InDoubt):
-                self._doubt = failure
-            for row in self._new_rows:  # SQLite gives the ids of a failed transaction out again.
+        except InDoubt as doubt:
+            self.doubt = doubt
+            if outages.cause_of(doubt) or not (outcome := self._settle_doubt()):
+                raise
+            logger.exception("A commit is stored, but what should follow it has failed")
+            return outcome
+        finally:
+            for row in self._unkeyed:  # SQLite gives the ids of a failed transaction out again.
                 row.pk = None
-            raise
+
+    def _settle_doubt(self) -> tuple[list[Entry], T] | None:
+        outcome = self.doubt.outcome if self.doubt else None
+        if outcome and not (_are_logged(outcome[0]) if outcome[0] else _are_stored(self._keyed)):
+            outcome = None
+        self.doubt = None
+        return outcome
 
 
-def _are_stored(entries: Sequence[Entry]) -> bool:
-    if not entries:
-        return False
-    first = entries[0]
+def _are_logged(entries: Sequence[Entry]) -> bool:
+    """One entry tells of all, but its conversation may be erased by now."""
+    firsts = {entry.conversation_id: entry for entry in reversed(entries)}
     with writing():
-        statements.lock_conversations([first.conversation_id])  # Waits until the doubtful one has ended.
-        return Event.objects.filter(
-            conversation=first.conversation_id, seq=first.seq, frame=first.frame
-        ).exists()
+        seqs = statements.lock_conversations(firsts)  # Waits until the doubtful one has ended.
+        return any(
+            Event.objects.filter(conversation=id, seq=first.seq, frame=first.frame).exists()
+            for id, first in firsts.items()
+            if first.seq <= seqs.get(id.hex, 0)
+        )
+
+
+def _are_stored(rows: Sequence[Any]) -> bool:
+    """What a model was sent, for one, often has a commit to itself."""
+    if not rows:
+        return False
+    with writing():
+        statements.lock_conversations({row.conversation_id for row in rows})
+        return any(type(row)._base_manager.filter(pk=row.pk).exists() for row in rows)
