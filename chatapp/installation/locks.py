@@ -2,12 +2,22 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from django.conf import settings
 from django.db import connection
 from filelock import FileLock
 
 MIGRATION_LOCK = int.from_bytes(b"chatapp")
+ENDING_WITH_THE_MACHINE = (
+    "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 4"
+)
+"""For a connection with locks. By default PostgreSQL keeps them for two hours after a power cut."""
+
+
+def path() -> Path:
+    """Of the lock on SQLite."""
+    return Path(settings.DATA_DIR, "migrate.lock")
 
 
 @contextmanager
@@ -21,8 +31,9 @@ def one_process_at_a_time() -> Iterator[None]:
             connection.wrap_database_errors,
             psycopg.connect(**connection.get_connection_params(), autocommit=True) as holder,
         ):
+            holder.execute(ENDING_WITH_THE_MACHINE)
             holder.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
             yield
     else:
-        with FileLock(settings.DATA_DIR / "migrate.lock"):
+        with FileLock(path()):
             yield

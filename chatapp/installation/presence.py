@@ -15,6 +15,7 @@ from django.conf import settings
 from django.db import connection
 from filelock import FileLock, Timeout
 
+from chatapp.installation.locks import ENDING_WITH_THE_MACHINE
 from chatapp.models import keys
 
 _PREFIX = "serving-"
@@ -129,7 +130,7 @@ def _marking(name: str, own: Process) -> type:
         @classmethod
         def connect(cls, *args: Any, **kwargs: Any) -> Self:
             opened = super().connect(*args, **kwargs)
-            opened.execute(f"SELECT {locks}")
+            opened.execute(f"{ENDING_WITH_THE_MACHINE}; SELECT {locks}")
             return opened
 
     return Marked

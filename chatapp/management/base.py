@@ -1,8 +1,10 @@
 """What all of chatapp's commands share: they work on an empty data folder, and fail in plain words."""
 
 import logging
+import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
@@ -29,21 +31,28 @@ class Command(BaseCommand):
             return super().execute(*args, **options)
 
     def prepare(self, **options: Any) -> None:
-        with locks.one_process_at_a_time():
+        with locks.one_process_at_a_time(), ExitStack() as if_refused:
             if self.serves:
                 self._presence = presence.Presence()
+                if_refused.callback(self._presence.end)  # Or the next to start is refused on its account.
             migrate()
             if self.serves:
                 agreement.join()
                 for problem in agreement.file_problems():
                     logger.warning("%s", problem)
             self.furnish()
+            if_refused.pop_all()
 
     def furnish(self) -> None:
         """Create what an installation starts with."""
         defaults.tenant(Tenant.DEFAULT)
         chat_models.register()
         versions.record_missing()
+
+
+def path(argument: str) -> Path:
+    """`Path.expanduser` would raise for a name such as ~chat.zip."""
+    return Path(os.path.expanduser(argument))  # noqa: PTH111
 
 
 def migrate() -> None:
