@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import stat
 import tempfile
 import zlib
 from collections.abc import Iterator
@@ -32,6 +33,8 @@ def creating(path: Path) -> Iterator[ZipFile]:
     """The file appears under its name only when it is whole and on disk."""
     if path.exists() and not (path.is_file() and (not path.stat().st_size or _begins_as_backup(path))):
         raise Invalid(f"{path} exists and is not a backup, so it was left alone. Name a new file.")
+    if path.exists() and not path.stat().st_mode & stat.S_IWUSR:  # A rename would not mind.
+        raise Invalid(f"{path} is read-only, so it was left alone. Name a new file.")
     descriptor, draft = tempfile.mkstemp(".partial", f".{path.name[:100]}.", path.parent)
     try:
         with os.fdopen(descriptor, "w+b") as file:
@@ -82,12 +85,23 @@ def verified(path: Path) -> Iterator[tuple[ZipFile, Manifest]]:
         yield archive, found
 
 
+def manifest_of(path: Path) -> Manifest | None:
+    """Unverified. None if it cannot be read."""
+    with suppress(*_UNREADABLE, OSError), ZipFile(path) as archive:
+        return _read_manifest(archive)
+    return None
+
+
+def _read_manifest(archive: ZipFile) -> Manifest:
+    with archive.open(MANIFEST) as member:
+        return Manifest.model_validate_json(member.read(MANIFEST_BYTES))
+
+
 def _manifest(path: Path, archive: ZipFile) -> Manifest:
     with archive.open(SIGNATURE) as member:
         if (number := int(member.read(20))) > FORMAT:
             raise Invalid(f"{path} is in format {number}, from a newer chatapp. Restore it with that one.")
-    with archive.open(MANIFEST) as member:
-        found = Manifest.model_validate_json(member.read(MANIFEST_BYTES))
+    found = _read_manifest(archive)
     if (state := schema.state_of(found.migrations)).unknown:
         raise Invalid(
             f"{path} is from a newer chatapp: this one does not know its migration "

@@ -47,9 +47,11 @@ class Manifest(BaseModel):
         yield from (UPLOADS + name for name in self.uploads)
         yield from (FOLDER + name for name in self.folder)
 
+    def count(self, noun: str) -> int:
+        return sum(table.rows for table in self.tables if table.name == f"chatapp_{noun}")
+
     def summary(self) -> str:
-        rows = {table.name: table.rows for table in self.tables}
-        counts = {noun: rows.get(f"chatapp_{noun}", 0) for noun in ("user", "conversation", "message")}
+        counts = {noun: self.count(noun) for noun in ("user", "conversation", "message")}
         return ", ".join(
             counted(count, noun) for noun, count in (counts | {"upload": len(self.uploads)}).items()
         )

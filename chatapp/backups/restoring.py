@@ -10,7 +10,7 @@ from django.db import connection
 from chatapp.backups import archive, folder, interruptions, loading, replacing, safety, secrets, uploads
 from chatapp.backups.manifest import FOLDER, SECRET, Manifest
 from chatapp.core.errors import Unavailable
-from chatapp.installation import presence
+from chatapp.installation import locks, presence
 from chatapp.models import keys
 
 
@@ -47,8 +47,9 @@ class Restore:
                 named = uploads.named()
                 missing = sum(not default_storage.exists(name) for name in named - set(manifest.uploads))
                 folder.write(staged, installed)
-                folder.give_to_owner(staged)
-                folder.give_to_owner(settings.MEDIA_ROOT)
+                # In an empty folder this very command has made the lock and the secret.
+                for made in (staged, settings.MEDIA_ROOT, locks.path(), settings.DATA_DIR / SECRET):
+                    folder.give_to_owner(made)
                 _refuse_if_live()  # One that had lost its connections may be back.
                 interruptions.ignore()
                 # Before the commit, whose outcome is unknown if the connection breaks.

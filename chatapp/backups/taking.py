@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from chatapp.backups import archive, folder, manifest, tables, uploads
 from chatapp.backups.manifest import Manifest, Table
-from chatapp.core.errors import Unavailable
+from chatapp.core.errors import Invalid, Unavailable
 from chatapp.installation import schema
 from chatapp.models import keys
 from chatapp.models.transactions import reading
@@ -35,10 +35,28 @@ class Taken:
 def take(path: Path, *, with_uploads: bool = True) -> Taken:
     try:
         with archive.creating(path) as packed:
-            return _fill(packed, with_uploads)
+            taken = _fill(packed, with_uploads)
+            _spare_earlier(path, taken.manifest)
+            return taken
     except OSError as error:
         cause = error.strerror or error
         raise Unavailable(f"The backup {path} was not written: {cause}. Nothing was changed.") from error
+
+
+def _spare_earlier(path: Path, new: Manifest) -> None:
+    """A nightly job also runs after the data is lost, or without the server's environment."""
+    if (earlier := archive.manifest_of(path)) is None:
+        return
+    if earlier.count("user") and not new.count("user"):
+        found = "has no users"
+    elif (earlier.database, new.database) == ("postgresql", "sqlite"):
+        found = "is on SQLite, and that backup is from PostgreSQL"
+    else:
+        return
+    raise Invalid(
+        f"{path} holds {earlier.summary()}, and was left alone: the installation in {settings.DATA_DIR} "
+        f"{found}. Use the server's CHATAPP_DATA_DIR and CHATAPP_DATABASE_URL, or name a new file."
+    )
 
 
 def _fill(packed: ZipFile, with_uploads: bool) -> Taken:

@@ -1,3 +1,4 @@
+import os
 import re
 import sqlite3
 from contextlib import closing
@@ -91,6 +92,14 @@ def test_a_restore_under_another_secret_says_so_and_keeps_what_it_can(tmp_path):
     assert "No key here opens 1 stored secret" in warnings
     second.env["CHATAPP_SECRET_KEY"] = "one"
     assert shell(second, FROZEN_WORKS) == "sk-stored"
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can write into another's folder.")
+def test_all_that_a_restore_under_sudo_makes_belongs_to_the_folders_owner(tmp_path):
+    (folder := tmp_path / "data").mkdir()
+    os.chown(folder, 4321, 4321)
+    Installation(folder, empty=True).run("restore", FROZEN)
+    assert [path.name for path in folder.rglob("*") if path.stat().st_uid != 4321] == []
 
 
 def test_a_damaged_sqlite_database_is_replaced_and_kept_as_it_was(tmp_path):

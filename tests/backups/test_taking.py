@@ -105,6 +105,44 @@ def test_a_backup_is_private_and_replaces_an_earlier_one_but_no_other_file(backu
     assert backup.read_text() == "My thesis"
 
 
+def test_a_backup_is_not_replaced_if_it_is_read_only_or_by_one_of_an_empty_installation(backup, owner):
+    take(backup)
+    earlier = backup.read_bytes()
+    backup.chmod(0o400)
+    with pytest.raises(CommandError, match="is read-only"):
+        take(backup)
+    backup.chmod(0o600)
+    owner.delete()
+    with pytest.raises(CommandError, match=r"holds 1 user.*has no users"):
+        take(backup)
+    assert (backup.read_bytes(), files_in(backup.parent)) == (earlier, [backup])
+
+
+def test_the_sqlite_file_that_a_move_has_left_does_not_replace_a_backup_from_postgresql(backup):
+    take(backup)
+    earlier = manifest_of(backup)
+    with zipfile.ZipFile(backup, "w") as packed:
+        packed.writestr("chatapp-backup", "1")
+        packed.writestr(
+            "manifest.json", earlier.model_copy(update={"database": "postgresql"}).model_dump_json()
+        )
+    if connection.vendor == "sqlite":
+        with pytest.raises(CommandError, match="that backup is from PostgreSQL"):
+            take(backup)
+    else:
+        take(backup)
+        assert manifest_of(backup).created_at > earlier.created_at
+
+
+def test_a_name_that_begins_with_a_tilde_is_a_name_and_a_loop_of_links_is_no_crash(backup, monkeypatch):
+    monkeypatch.chdir(backup.parent)
+    take("~chat.zip")
+    assert manifest_of(backup.parent / "~chat.zip").count("user") == 1
+    backup.symlink_to(backup)
+    with pytest.raises(CommandError, match="was not written"):
+        take(backup / "inside.zip")
+
+
 def test_a_writer_does_not_wait_and_what_it_writes_meanwhile_is_left_out(backup, owner, monkeypatch):
     def dump_after_a_write(packed, source, name, dump=taking._dump):
         if name == "chatapp_agent":

@@ -1,5 +1,6 @@
 """`chatapp backup FILE`"""
 
+import os
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ class Command(base.Command):
     help = "Write the database, the uploads and the keys to one file. It is safe beside a running server."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", metavar="FILE", type=Path, help="an earlier backup there is replaced")
+        parser.add_argument("file", metavar="FILE", type=base.path, help="it replaces an earlier backup")
 
     def prepare(self, **options: Any) -> None:
         """An older database is taken as it is: its server may still be running."""
@@ -30,10 +31,10 @@ class Command(base.Command):
         unreadable = secrets.count_unreadable()
         try:
             with interruptions.raising():
-                taken = taking.take(file.expanduser().resolve())
+                taken = taking.take(Path(os.path.realpath(file)))
         except KeyboardInterrupt:
             raise CommandError("Interrupted. No backup was written.", returncode=130) from None
-        megabytes = file.expanduser().stat().st_size / 1e6
+        megabytes = file.stat().st_size / 1e6
         self.stdout.write(f"Wrote {file} ({megabytes:,.1f} MB): {taken.manifest.summary()}.")
         if settings.SECRET_KEY_IS_GENERATED:
             self.stdout.write("It holds the secret key too. Keep it as safe as the server.")

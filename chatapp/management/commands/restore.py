@@ -24,7 +24,7 @@ class Command(base.Command):
     help = "Replace everything with a backup, from either database. Stop all servers and workers first."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", metavar="FILE", type=Path)
+        parser.add_argument("file", metavar="FILE", type=base.path)
         parser.add_argument("--discard", action="store_true", help="keep no backup of what is replaced")
 
     def prepare(self, **options: Any) -> None:
@@ -32,7 +32,7 @@ class Command(base.Command):
 
     def handle(self, *, file: Path, discard: bool, **options: Any) -> None:
         with locks.one_process_at_a_time():
-            restored = _restore(Restore(file.expanduser(), discard=discard))
+            restored = _restore(Restore(file, discard=discard))
             taken = f"{restored.manifest.created_at:%Y-%m-%d %H:%M} UTC"
             self.stdout.write(f"Restored the backup of {taken}: {restored.manifest.summary()}.")
             if (kept := restored.replaced) and kept.is_file():
@@ -78,8 +78,8 @@ def _warnings(restored: Restored) -> Iterator[str]:
         else:
             now = "is not set now" if settings.SECRET_KEY_IS_GENERATED else "differs from the one set now"
             yield (
-                f"The backup was made under a CHATAPP_SECRET_KEY that {now}. Set that one before you start "
-                "the server. Without it, passwords and tokens work, and everyone signs in again."
+                f"The backup was made under a CHATAPP_SECRET_KEY that {now}. Set that one and restore "
+                "again. Without it, passwords and tokens work, and everyone signs in again."
             )
     if restored.unreadable:
         yield (
