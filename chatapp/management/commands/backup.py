@@ -34,7 +34,7 @@ class Command(base.Command):
                 taken = taking.take(Path(os.path.realpath(file)))
         except KeyboardInterrupt:
             raise CommandError("Interrupted. No backup was written.", returncode=130) from None
-        megabytes = file.stat().st_size / 1e6
+        megabytes = max(file.stat().st_size / 1e6, 0.1)  # "0.0 MB" would look empty.
         self.stdout.write(f"Wrote {file} ({megabytes:,.1f} MB): {taken.manifest.summary()}.")
         if settings.SECRET_KEY_IS_GENERATED:
             self.stdout.write("It holds the secret key too. Keep it as safe as the server.")
