@@ -115,7 +115,7 @@ def test_nobody_finds_anothers_messages(api, chat, client, teammate, outsider):
     ("query", "status", "cause"),
     [
         ({}, 422, "q:"),
-        ({"q": "x" * 1001}, 413, "1000 characters"),
+        ({"q": "x" * 1001}, 413, "1,000 characters"),
         ({"q": "x", "cursor": "t1.2"}, 422, "cursor:"),
         ({"q": "x", "limit": 101}, 422, "limit:"),
     ],
