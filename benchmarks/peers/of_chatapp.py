@@ -57,7 +57,7 @@ class PageTab(Tab):
         self._reader = asyncio.create_task(self._read())
 
     async def ask(self, prompt: str) -> None:
-        new = {"conversation_id": None, "agent": self._agent or None, "attachments": []}
+        new: dict[str, object] = {"conversation_id": None, "agent": self._agent or None, "attachments": []}
         await self._request(type="send", content=prompt, client_id=uuid4().hex, **new)
         if (outcome := await self._ended) != "completed":
             raise ConnectionError(outcome)
