@@ -9,6 +9,7 @@ from django.core.management import CommandError
 from django.db import connection
 
 from chatapp import service
+from chatapp.core import beat
 from chatapp.management import staying
 from chatapp.models import Agent
 from chatapp.server import addresses, memory
@@ -36,6 +37,7 @@ class Command(staying.Command):
         super().prepare(**options)
 
     def handle(self, *, host: str, **options: Any) -> None:
+        beat.shared.pieces_a_second = beat.WORKER_PIECES_A_SECOND
         warm_for = self.agent_to_warm()
         connection.close()
         asyncio.run(self._work_under_probes(host, warm_for))
