@@ -4,15 +4,13 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain, groupby
 from time import monotonic
 from typing import TypeVar
 from uuid import UUID
 
-from django.db import InterfaceError, OperationalError
 from django.db.models import Model
 
 from chatapp.core import beat, outages
@@ -29,6 +27,7 @@ T = TypeVar("T")
 
 # For text that came between two beats, in case no stream brings any with the next.
 _AFTER_THE_BEAT = 0.01
+_LOCKED_SECONDS = 0.025
 
 
 @dataclass(frozen=True)
@@ -75,7 +74,7 @@ class Writer:
 
     async def committed(self) -> None:
         """Wait until all that was added is stored. If it cannot be, `on_lost` is called first."""
-        await self._journal.flushed()
+        await self._journal.flushed(self)
 
     def lose(self) -> None:
         """After one dropped write none may follow, or the text would have a hole."""
@@ -87,11 +86,18 @@ class Writer:
 Batch = dict[Writer, list[Item]]
 
 
+@dataclass
+class _Unstored:
+    refused: list[Writer] = field(default_factory=list)
+    locked: Batch = field(default_factory=dict)
+    """Another transaction has their conversations. If its process is frozen, no other run is to wait."""
+
+
 class Journal:
     def __init__(self) -> None:
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="journal")
         self._batch: Batch = {}
-        self._waiting: list[asyncio.Future[None]] = []
+        self._waiting: dict[asyncio.Future[None], Writer | None] = {}
         self._due = asyncio.Event()
         self._timer: asyncio.TimerHandle | None = None
         self._beat = 0.0
@@ -110,10 +116,11 @@ class Journal:
             delay = coming + _AFTER_THE_BEAT - monotonic()
             self._timer = asyncio.get_running_loop().call_later(delay, self._due.set)
 
-    async def flushed(self) -> None:
+    async def flushed(self, writer: Writer | None = None) -> None:
+        """Wait for all that one writer has added, or that any has."""
         if self._closed:
             raise asyncio.CancelledError
-        self._waiting.append(done := asyncio.get_running_loop().create_future())
+        self._waiting[done := asyncio.get_running_loop().create_future()] = writer
         self._due.set()
         await done
 
@@ -127,7 +134,7 @@ class Journal:
 
     async def run(self) -> None:
         """Commit for ever. While a commit is slow the next batch grows, so the journal keeps up."""
-        waiting: list[asyncio.Future[None]] = []
+        waiting: dict[asyncio.Future[None], Writer | None] = {}
         try:
             while True:
                 await self._due.wait()
@@ -136,54 +143,65 @@ class Journal:
                     self._timer.cancel()
                     self._timer = None
                 batch = {writer: items for writer, items in self._batch.items() if not writer.lost}
-                waiting, self._waiting, self._batch = self._waiting, [], {}
-                if batch:
-                    await self._commit(batch)
-                for done in waiting:
-                    with suppress(asyncio.InvalidStateError):  # Its run was stopped.
+                waiting, self._waiting, self._batch = self._waiting, {}, {}
+                locked = await self._commit(batch) if batch else {}
+                self._put_back(locked)
+                for done, writer in waiting.items():
+                    if locked and (writer is None or writer in locked):
+                        self._waiting[done] = writer
+                    elif not done.done():  # Else its run was stopped.
                         done.set_result(None)
         finally:
             self._closed = True
-            for done in waiting + self._waiting:
+            for done in waiting | self._waiting:
                 done.cancel()
             self._thread.shutdown(wait=False)
 
-    async def _commit(self, batch: Batch) -> None:
+    def _put_back(self, locked: Batch) -> None:
+        for writer, items in locked.items():
+            self._batch[writer] = items + self._batch.get(writer, [])
+        if locked and self._timer is None:
+            self._timer = asyncio.get_running_loop().call_later(_LOCKED_SECONDS, self._due.set)
+
+    async def _commit(self, batch: Batch) -> Batch:
         """It waits out a full disk or an absent database, so that no answer has to be asked for again."""
         store = commits.Repeatable(partial(_store, batch), chain.from_iterable(batch.values()))
         try:
             with metrics.commit(len(batch)):
                 storing = partial(self.between_commits, store)
-                entries, refused = await outages.outlasted(storing, give_up=lambda: not self._patient)
+                entries, unstored = await outages.outlasted(storing, give_up=lambda: not self._patient)
         except Exception as error:
             # Bad data is one run's fault. After anything else, the runs go on from what is stored.
-            cause = error.__cause__ if isinstance(error, commits.InDoubt) else error
-            if len(batch) > 1 and not isinstance(cause, OperationalError | InterfaceError):
+            if len(batch) > 1 and not (store.doubt or outages.cause_of(error)):
+                locked: Batch = {}
                 for writer, items in batch.items():
-                    await self._commit({writer: items})
-                return
+                    locked |= await self._commit({writer: items})
+                return locked
             logger.exception("The events of %d run(s) could not be stored", len(batch))
-            entries, refused = [], list(batch)
+            entries, unstored = [], _Unstored(refused=list(batch))
         hub.announce(entries)
-        for writer in refused:
+        for writer in unstored.refused:
             writer.lose()
+        return unstored.locked
 
 
-def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
+def _store(batch: Batch) -> tuple[list[Entry], _Unstored]:
     entries: list[Entry] = []
-    refused: list[Writer] = []
+    unstored = _Unstored()
     charges: list[Charge] = []
     rows: dict[type[Model], list[Model]] = {}
     memos: list[Memo] = []
-    with commits.transaction(entries, refused):
-        seqs = statements.lock_conversations([writer.attempt.conversation_id for writer in batch])
+    with commits.transaction(entries, unstored):
+        seqs = statements.lock_conversations([writer.attempt.conversation_id for writer in batch], wait=False)
         attempts = statements.running_attempts([writer.attempt.run_id for writer in batch])
         for writer, items in batch.items():
             attempt = writer.attempt
             if attempts.get(attempt.run_id.hex) != attempt.number:
-                refused.append(writer)
+                unstored.refused.append(writer)
                 continue
-            key = attempt.conversation_id.hex
+            if (key := attempt.conversation_id.hex) not in seqs:
+                unstored.locked[writer] = items
+                continue
             for item in _joined(items):
                 if isinstance(item, Charge):
                     charges.append(item)
@@ -201,7 +219,7 @@ def _store(batch: Batch) -> tuple[list[Entry], list[Writer]]:
             statements.update(Message, memo.message_id, memo=memo.text)
         for charge in charges:  # Last, since a member's run may have begun in this very batch.
             statements.add_usage(charge.run_ids, charge.usage)
-    return entries, refused
+    return entries, unstored
 
 
 def _joined(items: Sequence[Item]) -> Iterator[Item]:

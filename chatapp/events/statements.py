@@ -15,9 +15,14 @@ from chatapp.events.types import Entry
 _ROWS_PER_INSERT = 300
 
 
-def lock_conversations(ids: Collection[UUID]) -> dict[str, int]:
-    """The `seq` of each that still exists, by the hex of its id. Locking in id order rules out deadlock."""
-    lock = " FOR UPDATE" if connection.features.has_select_for_update else ""
+def lock_conversations(ids: Collection[UUID], *, wait: bool = True) -> dict[str, int]:
+    """The `seq` of each that still exists, by the hex of its id. Locking in id order rules out deadlock.
+
+    Without `wait`, those that another transaction has locked are left out.
+    """
+    lock = ""
+    if connection.features.has_select_for_update:
+        lock = " FOR UPDATE" if wait else " FOR UPDATE SKIP LOCKED"
     return _by_id(
         f"SELECT id, seq FROM chatapp_conversation WHERE id IN ({_slots(ids)}) ORDER BY id{lock}", ids
     )

@@ -38,6 +38,16 @@ def renew(attempts: Collection[Attempt]) -> list[Attempt]:
     return _set_expiry(attempts, next_expiry())
 
 
+def keep_alive(attempts: Collection[Attempt]) -> list[Attempt]:
+    """As `renew`, but it waits for no lock, which a frozen process may hold. So it proves no right to act."""
+    with writing():
+        rows = Run.objects.filter(pk__in=[attempt.run_id for attempt in attempts])
+        free = set(rows.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
+        lost = _lost(attempts)
+        _store_expiry([each for each in attempts if each.run_id in free and each not in lost], next_expiry())
+    return list(lost)
+
+
 def release(attempts: Collection[Attempt]) -> None:
     """Hand runs over in good order: whoever resumes them counts no crash."""
     _set_expiry(attempts, None)
@@ -69,8 +79,16 @@ def _set_expiry(attempts: Collection[Attempt], expiry: datetime | None) -> list[
         return []
     with writing():
         statements.lock_conversations([attempt.conversation_id for attempt in attempts])
-        current = statements.running_attempts([attempt.run_id for attempt in attempts])
-        held = {attempt for attempt in attempts if current.get(attempt.run_id.hex) == attempt.number}
-        unreleased = Run.objects.filter(pk__in=[each.run_id for each in held], lease_expires_at__isnull=False)
-        unreleased.update(lease_expires_at=expiry)
-    return [attempt for attempt in attempts if attempt not in held]
+        lost = _lost(attempts)
+        _store_expiry([attempt for attempt in attempts if attempt not in lost], expiry)
+    return list(lost)
+
+
+def _lost(attempts: Collection[Attempt]) -> set[Attempt]:
+    current = statements.running_attempts([attempt.run_id for attempt in attempts])
+    return {attempt for attempt in attempts if current.get(attempt.run_id.hex) != attempt.number}
+
+
+def _store_expiry(held: Collection[Attempt], expiry: datetime | None) -> None:
+    unreleased = Run.objects.filter(pk__in=[each.run_id for each in held], lease_expires_at__isnull=False)
+    unreleased.update(lease_expires_at=expiry)

@@ -118,7 +118,7 @@ class Runner:
 
     async def _renew(self) -> None:
         if writers := {work.writer.attempt: work.writer for work in self._work.values()}:
-            for attempt in await self._journal.between_commits(partial(leases.renew, writers.keys())):
+            for attempt in await self._journal.between_commits(partial(leases.keep_alive, writers.keys())):
                 writers[attempt].lose()
 
     async def _patrol(self) -> None:

@@ -36,8 +36,8 @@ def add_missing(conversation_ids: Collection[UUID]) -> None:
         )
         missing = [id for (id,) in cursor.fetchall()]
     if missing:
-        with writing():  # The same locks as an action's, in the same order.
-            _insert(list(statements.lock_conversations(missing)))
+        with writing():  # An action's locks. One that is taken is left to the next patrol.
+            _insert(list(statements.lock_conversations(missing, wait=False)))
 
 
 def live_workers() -> int:

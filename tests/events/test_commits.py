@@ -9,6 +9,7 @@ from django.db import OperationalError
 
 from chatapp.core import outages
 from chatapp.events import commits
+from chatapp.events import journal as journal_module
 from chatapp.models import Conversation
 from chatapp.models.inspection import SentRequest
 from chatapp.models.transactions import borrow, writing
@@ -68,3 +69,18 @@ async def test_a_hook_that_fails_after_the_commit_has_nothing_stored_again(open_
         say(writer, "text")
     await writers[0].committed()
     assert [(writer.lost, await chunks(writer)) for writer in writers] == [(False, ["text"])] * 2
+
+
+async def test_a_limit_of_the_database_that_one_run_exceeds_costs_the_others_nothing(open_run, monkeypatch):
+    greedy, sound = writers = [await open_run() for _ in range(2)]
+
+    def refusing(batch, store=journal_module._store):
+        if greedy in batch:
+            raise OperationalError("index row is too large") from psycopg.errors.ProgramLimitExceeded()
+        return store(batch)
+
+    monkeypatch.setattr(journal_module, "_store", refusing)
+    for writer in writers:
+        say(writer, "text")
+    await sound.committed()
+    assert (greedy.lost, sound.lost, await chunks(sound)) == (True, False, ["text"])

@@ -1,7 +1,9 @@
 import asyncio
 from uuid import UUID, uuid4
 
+import psycopg
 import pytest
+from django.db import connection
 from django.utils import timezone
 
 from chatapp.events import journal as journal_module
@@ -10,7 +12,7 @@ from chatapp.events.journal import Journal, Writer
 from chatapp.events.types import Chunk, Opening
 from chatapp.models import Conversation, Message
 from chatapp.models.transactions import borrow
-from chatapp.runs import actions, claims
+from chatapp.runs import actions, claims, leases
 
 
 @pytest.fixture
@@ -69,3 +71,24 @@ async def test_one_run_never_fails_the_batch(open_run, owner):
     await sound.committed()
     assert [writer.lost for writer in writers] == [True, True, True, False]
     assert (await chunks(broken), await chunks(sound)) == ([], ["text"])
+
+
+@pytest.mark.skipif(connection.vendor != "postgresql", reason="SQLite has one writer at a time.")
+async def test_a_conversation_that_another_process_has_locked_holds_up_only_its_own_run(open_run, journal):
+    held, other = await open_run(), await open_run()
+    await borrow(leases.expire_all)
+    with psycopg.connect(**connection.get_connection_params()) as frozen:
+        locking = "SELECT 1 FROM chatapp_conversation WHERE id = %s FOR UPDATE"
+        frozen.execute(locking, [held.attempt.conversation_id])
+        say(held, "a")
+        waiting = [asyncio.create_task(held.committed()), asyncio.create_task(journal.flushed())]
+        say(other, "text")
+        async with asyncio.timeout(30):
+            await other.committed()
+            assert await borrow(leases.keep_alive, [held.attempt, other.attempt]) == []
+        assert await borrow(leases.unattended) == set()
+        say(held, "b")
+        assert (await chunks(held), await chunks(other)) == ([], ["text"])
+        assert not any(task.done() for task in waiting)
+    await asyncio.gather(*waiting)
+    assert "".join(await chunks(held)) == "ab"

@@ -110,11 +110,16 @@ async def test_a_worker_frozen_with_row_locks_holds_nobody_up_and_writes_nothing
     worker, its_runs = busiest_worker(cluster, flight)
     flight.late_call = Call("transfer", path=str(tmp_path / "late"))
     streamed = next(run for run in its_runs if run.streams).watcher.receipt["conversation_id"]
-    with psycopg.connect(cluster.database_url) as holder:  # The worker gets this lock while it is frozen.
-        holder.execute("SELECT 1 FROM chatapp_conversation WHERE id = %s FOR UPDATE", [streamed])
+    with psycopg.connect(cluster.database_url) as holder:  # It holds a commit up that has taken its locks.
+        holder.execute(
+            "INSERT INTO chatapp_event (conversation_id, seq, frame) SELECT id, seq + n, '' "
+            "FROM chatapp_conversation, generate_series(1, 500) AS n WHERE id = %s ON CONFLICT DO NOTHING",
+            [streamed],
+        )
         blocked = "SELECT pid FROM pg_stat_activity WHERE %s = ANY(pg_blocking_pids(pid))"
         [(backend,), *_] = await eventually(lambda: cluster.sql(blocked, holder.info.backend_pid), "a commit")
         worker.pause()
+        holder.rollback()
     state = "SELECT state FROM pg_stat_activity WHERE pid = %s"
     await eventually(lambda: cluster.sql(state, backend) == [("idle in transaction",)], "it to have the lock")
     frozen_at = time.monotonic()
