@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -145,4 +144,5 @@ def _notice_loss(sender: type[Model], instance: Any, **more: Any) -> None:
     using = Q(*((path, instance.pk) for path in paths or ["memberships__member"]), _connector=Q.OR)
     if agents := list(Agent.objects.filter(using).only("pk")):
         note = f"One of its {sender._meta.verbose_name_plural if paths else MEMBERS} was deleted"
-        transaction.on_commit(partial(record, agents, note), robust=True)
+        # No partial: Django logs a failure by the function's name, and would raise for want of one.
+        transaction.on_commit(lambda: record(agents, note), robust=True)

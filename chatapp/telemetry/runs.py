@@ -2,7 +2,6 @@
 
 import logging
 import time
-from functools import partial
 from uuid import UUID
 
 from django.db import transaction
@@ -17,7 +16,7 @@ def accepted(conversation_id: UUID, run_id: UUID) -> None:
     """This line ties the request's id to the run's."""
     if logger.isEnabledFor(logging.INFO):
         fields = {**ids.current(), "conversation_id": conversation_id, "run_id": run_id}
-        transaction.on_commit(partial(logger.info, "Run accepted", extra={"fields": fields}), robust=True)
+        transaction.on_commit(lambda: logger.info("Run accepted", extra={"fields": fields}), robust=True)
 
 
 def finished(
