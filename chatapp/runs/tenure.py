@@ -10,6 +10,9 @@ from chatapp.events.journal import Writer
 from chatapp.models.transactions import borrow
 from chatapp.runs import leases
 
+SURE_SECONDS = leases.LEASE.total_seconds() / 2
+"""How long a renewal proves the right to act. One that took longer is made again."""
+
 
 class Tenure:
     def __init__(self, writer: Writer, jobs: Iterable[Job]) -> None:
@@ -30,7 +33,7 @@ class Tenure:
         while not self._writer.lost and (began := time.time()) >= self._sure_until:
             if await outages.outlasted(lambda: borrow(leases.renew, [self._writer.attempt])):
                 self._writer.lose()
-            self._sure_until = began + leases.LEASE.total_seconds() / 2
+            self._sure_until = began + SURE_SECONDS
             self._excuse(began)
         if self._writer.lost:  # The cancellation is still on its way down to a member's call.
             raise asyncio.CancelledError
