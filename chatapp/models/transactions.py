@@ -37,7 +37,8 @@ def _work_and_give_back(work: Callable[[], T]) -> T:
         return work()
     finally:
         # An idle SQLite connection holds no lock, and opening one costs more than most queries.
-        if connection.vendor != "sqlite":
+        # One that a failure has left outside autocommit would never commit again.
+        if connection.vendor != "sqlite" or not connection.autocommit:
             connection.close()
 
 

@@ -49,6 +49,7 @@ class Server(server.Server):  # type: ignore[misc]
         self._on_start = on_start
         self._on_stop = on_stop
         self._stopping = False
+        self._tidying: asyncio.Task[None] | None = None
 
     def run(self) -> None:
         super().run()
@@ -86,7 +87,8 @@ class Server(server.Server):  # type: ignore[misc]
 
     async def _shut_down(self) -> None:
         self.application = _turn_away
-        self._tidying.cancel()
+        if self._tidying:
+            self._tidying.cancel()
         await self._on_stop()
         self._stopping = True  # What a cancelled task still sends must not wait for a stalled client.
         tasks = [task for about in self.connections.values() if (task := about.get("application_instance"))]

@@ -20,19 +20,21 @@ NOT_FOR_TOKENS = {
     "accounts.users.welcome": "The link that signs the first user in. A token is not signed in.",
     "accounts.users.check_name": "That user chooses a name before they can have a token.",
     "accounts.oidc.providers.open_to": "It lists ways to sign in, which a token does not need.",
-    "audit.record": "It notes what staff open from the console, and what the password form has saved.",
+    "audit.record": "It notes what staff open from the console.",
     "conversations.listing.shelf_of": "It reads only fields that a listed conversation has.",
+    "accounts.passwords.choose_first": "It follows the link that signs the first user in.",
+    "runs.tidying.mark_seen": "A quicker form of the action `read`, for a page that is being looked at.",
+    "templatetags.chat.may_scroll": "It measures a text that is about to be drawn.",
 }
 ANOTHER_WAY = {
     "accounts.passwords.count_attempt": "accounts.passwords.change",
+    "accounts.passwords.replace": "accounts.passwords.change",
     "conversations.actions.update": "runs.approvals.change_settings",
-    "runs.tidying.mark_seen": "runs.tidying.apply",
 }
 """The page's action, and the API's. One of the two must call the other."""
 WITHOUT_AN_ACTION = {
     "account_logout": "A token is revoked instead.",
     "account_inactive": "It only tells a disabled user so.",
-    "password": "Its form saves the password. `POST account/password` does the same.",
 }
 WAYS_IN = {"account_login", "guest", "invitation", "sign_up", "forgot_password", "reset_password"}
 WAYS_IN |= {"oidc_start", "oidc_callback", "oidc_connect"}

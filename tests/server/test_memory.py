@@ -22,9 +22,10 @@ async def test_memory_is_given_back_once_after_each_busy_time(monkeypatch, secon
             raise asyncio.CancelledError
         looks.append(None)
 
-    with monkeypatch.context() as patch, pytest.raises(asyncio.CancelledError):
+    with monkeypatch.context() as patch:
         patch.setattr(memory, "process_time", lambda: clock[len(looks)])
         patch.setattr(memory, "_tidy", lambda: tidied.append(len(looks)))
         patch.setattr(memory.asyncio, "sleep", sleep)
-        await memory.tidy_when_quiet()
+        with pytest.raises(asyncio.CancelledError):
+            await memory.tidy_when_quiet()
     assert tidied == tidied_after

@@ -15,8 +15,8 @@ def allow():
 def _lift_the_guard_for_flushes(connection, **_):
     def flush(statements):
         _make_no_permissions_afterwards()
+        _wait_for_borrowed_work()
         if connection.vendor == "postgresql":
-            _wait_for_borrowed_work()
             lift, restore = ([f"ALTER TABLE {TABLE} {verb} TRIGGER USER"] for verb in ("DISABLE", "ENABLE"))
         else:
             with connection.cursor() as cursor:
@@ -41,9 +41,11 @@ def _make_no_permissions_afterwards():
 
 
 def _wait_for_borrowed_work():
-    """A cancelled task's queries go on in their thread, and would deadlock with the flush."""
+    """A cancelled task's queries go on in their thread, and would deadlock with the flush, or outlive it."""
+    from chatapp.models import lane
     from chatapp.models.transactions import _threads
 
+    lane._thread.submit(int).result(30)
     all_free = threading.Barrier(_threads._max_workers + 1, timeout=30)
     for _ in range(_threads._max_workers):
         _threads.submit(all_free.wait)
