@@ -35,6 +35,7 @@ ANOTHER_WAY = {
 WITHOUT_AN_ACTION = {
     "account_logout": "A token is revoked instead.",
     "account_inactive": "It only tells a disabled user so.",
+    "password": "Its forms' `save` looks like a row's, but only calls an action, which is compared.",
 }
 WAYS_IN = {"account_login", "guest", "invitation", "sign_up", "forgot_password", "reset_password"}
 WAYS_IN |= {"oidc_start", "oidc_callback", "oidc_connect"}

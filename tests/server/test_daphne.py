@@ -164,7 +164,7 @@ async def test_a_stop_does_not_wait_for_a_stalled_event_stream(api, served, monk
     assert not protocol.transport.disconnected  # As it would be, had the stop waited for it.
 
 
-async def test_a_request_that_comes_during_a_stop_is_turned_away(served):
+async def test_during_a_stop_all_but_a_probe_is_turned_away(served):
     sent = []
 
     async def send(message):
@@ -172,13 +172,15 @@ async def test_a_request_that_comes_during_a_stop_is_turned_away(served):
 
     async def stop_and_ask():
         await service.stop()
-        for kind, path in [("http", "/healthz"), ("websocket", "/ws/v1/")]:
-            await stopping.application({"type": kind, "path": path}, asyncio.Queue().get, send)
+        for kind, path in [("http", "/api/v1/agents"), ("http", "/healthz"), ("websocket", "/ws/v1/")]:
+            scope = {"type": kind, "method": "GET", "path": path, "headers": []}
+            await stopping.application(scope, asyncio.Queue().get, send)
 
     stopping = daphne.Server(application, None, on_start=None, on_stop=stop_and_ask)
     stopping.connections = {}
     await stopping._shut_down()
-    assert (sent[0]["status"], sent[-1]["type"], service._current) == (503, "websocket.close", None)
+    assert [message["status"] for message in sent if "status" in message] == [503, 200]
+    assert (sent[-1]["type"], service._current) == ("websocket.close", None)
 
 
 async def test_a_reader_that_has_stopped_is_dropped(monkeypatch):
