@@ -17,6 +17,13 @@ def test_the_beat_stretches_with_the_streams_that_rested_on_the_last(clock, stre
     assert rhythm.next() - clock[0] == pytest.approx(seconds)
 
 
+def test_a_workers_is_twice_as_long(clock):
+    rhythm = beat.Beat()
+    rhythm.pieces_a_second = beat.WORKER_PIECES_A_SECOND
+    [clock[0]] = {rhythm.join() for _ in range(40)}
+    assert rhythm.next() - clock[0] == pytest.approx(0.2)
+
+
 def test_it_is_short_again_once_they_have_ended(clock):
     rhythm = beat.Beat()
     [clock[0]] = {rhythm.join() for _ in range(100)}

@@ -37,7 +37,11 @@ def lowered(name, sources, *tests):
 
 lowered(
     "pages and REST requests at work in a process, on PostgreSQL",
-    ["server.connections.REQUESTS_AT_ONCE", "server.connections.WAIT_SECONDS"],
+    [
+        "server.connections.REQUESTS_AT_ONCE",
+        "server.connections.REQUESTS_AT_ONCE_IN_A_CLUSTER",
+        "server.connections.WAIT_SECONDS",
+    ],
     "server/test_connections::a_request_past_djangos_share_is_refused_until_a_place_is_free",
 )
 as_it_is(
