@@ -67,3 +67,14 @@ def test_any_value_in_any_place_gives_a_result_or_a_typed_error(vendor, changes)
     result = asyncio.run(read(vendor, stream))
     assert all(isinstance(text, str) for call in result.calls for text in call)
     assert result.end or 0 < len(result.error.message) < 500
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("vendor", NATIVE)
+async def test_a_number_in_place_of_text_is_a_typed_error(vendor):
+    stream = events(vendor)
+    for container, key in places(stream):
+        if isinstance(text := container[key], str) and text and text in STEPS[1]:
+            container[key] = 1
+    result = await read(vendor, stream)
+    assert "no answer in its vendor's format" in result.error.message

@@ -38,14 +38,14 @@ class Reader:
                 PartDeltaEvent(delta=TextPartDelta(content_delta=text)) | PartStartEvent(part=TextPart(text))
             ) if text:
                 self._answering = True
-                return Text(text)
+                return Text(_as_text(text))
             case (
                 PartDeltaEvent(delta=ThinkingPartDelta(content_delta=str(text)))
                 | PartStartEvent(part=ThinkingPart(text))
             ) if text:
                 gap = "" if self._thought_index in (None, event.index) else "\n\n"
                 self._answering, self._thought_index = True, event.index
-                return Thinking(gap + text)
+                return Thinking(gap + _as_text(text))
         return None
 
     def ending(self, response: ModelResponse, memo: str) -> list[Call | End]:
@@ -88,9 +88,16 @@ class Reader:
         return ModelError("The model's server sent no answer in its vendor's format. Check the address.")
 
 
+def _as_text(value: object) -> str:
+    """The vendors' libraries pass on whatever a server has put where text belongs."""
+    if not isinstance(value, str):
+        raise TypeError(type(value).__name__)
+    return value
+
+
 def _call(part: ToolCallPart) -> Call:
     arguments = part.args if isinstance(part.args, str) else jsontext.dump(part.args or {})
-    if not 0 < len(part.tool_name) <= limits.NAME_CHARS:
+    if not 0 < len(_as_text(part.tool_name)) <= limits.NAME_CHARS:
         raise ModelError(
             f"The model called a tool by no name, or one of over {limits.NAME_CHARS} characters."
         )
