@@ -14,6 +14,7 @@ for each of those, and for each length of a list, set or tuple.
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache, wraps
+from inspect import signature
 from typing import Any, ParamSpec, TypeVar
 from uuid import UUID
 
@@ -38,12 +39,16 @@ _statements: dict[object, "_Statement"] = {}
 def prepared(build: Callable[P, QuerySet[Any, Row]]) -> Callable[P, list[Row]]:
     """For a queryset of rows or a `values_list`. Arguments go by position."""
     untyped: Callable[..., QuerySet[Any, Row]] = build
+    ids = [at for at, each in enumerate(signature(build).parameters.values()) if each.annotation is UUID]
 
     @wraps(build)
     def run(*args: P.args, **kwargs: P.kwargs) -> list[Row]:
         if kwargs or any(isinstance(each, _LISTS) and len(each) > LONGEST_LIST for each in args):
             return list(build(*args, **kwargs))
         given = [list(each) if isinstance(each, _LISTS) else each for each in args]
+        for at in ids:  # As the ORM, take one that is written out. On SQLite it would match nothing.
+            if isinstance(written := given[at], str):
+                given[at] = UUID(written)
         database = connections[DEFAULT_DB_ALIAS]
         if (statement := _statements.get(key := (build, database.vendor, *map(_shape, given)))) is None:
             try:

@@ -96,6 +96,13 @@ def test_a_flags_note_is_for_staff_alone(staff, api, owner):
     assert list(Conversation.objects.exclude(flag_note=None)) == [other]
 
 
+def takes_off_the_list(event, conversation_id):
+    """A snapshot comes instead of a change if the new folder is heard of in the same breath."""
+    if event["type"] == "list_snapshot":
+        return conversation_id not in str(event)
+    return conversation_id in event.get("deleted", ())
+
+
 async def test_a_reassigned_conversation_is_wholly_the_new_owners(
     socket, api, model, staff, teammate, settings
 ):
@@ -128,7 +135,7 @@ async def test_a_reassigned_conversation_is_wholly_the_new_owners(
         await page.until("conversation_deleted")
         while not any(event["type"] == "conversation_deleted" for event in socket.events):
             await socket.frame()
-        while not any(turn["conversation_id"] in event.get("deleted", ()) for event in socket.events):
+        while not any(takes_off_the_list(event, turn["conversation_id"]) for event in socket.events):
             await socket.frame()
         while turn["conversation_id"] not in str(await theirs.until("list_changed")):
             pass

@@ -1,5 +1,6 @@
 from datetime import timedelta
 from decimal import Decimal
+from uuid import UUID
 
 import pytest
 from django.conf import settings as django_settings
@@ -86,3 +87,11 @@ def test_an_inserted_row_reads_back_as_it_was(owner):
         insert(row)
     insert_all([row, Conversation(user=owner, tenant=owner.tenant)], ignore_conflicts=True)
     assert Conversation.objects.count() == 2
+
+
+def test_an_id_may_be_written_out(chats):
+    @prepared
+    def titled(key: UUID):
+        return Conversation.objects.filter(pk=key).values_list("title", flat=True)
+
+    assert titled(str(chats[0].pk)) == titled(chats[0].pk) == ["100%s"]
