@@ -5,14 +5,15 @@ import logging
 import time
 from collections import Counter
 from collections.abc import Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Self
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from chatapp.evaluation import asking, marking
 from chatapp.models import Evaluation
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import borrow, writing
 from chatapp.providers.builtin import BuiltinModel
 
@@ -79,11 +80,11 @@ async def run(builtin: BuiltinModel) -> None:
 
 def _due() -> list[int]:
     """The oldest, as far as there is room. The others wait, but are marked as tended too."""
-    running = Evaluation.objects.filter(status="running")
-    rows = list(running.order_by("pk").values_list("pk", "tenant", "tended_at"))
+    rows = _running()
     stale = timezone.now() - HEARTBEAT
     if any(at is None or at < stale for _, _, at in rows):
         with writing():
+            running = Evaluation.objects.filter(status="running")
             free = running.filter(Q(tended_at=None) | Q(tended_at__lt=stale))
             keys = list(free.select_for_update(skip_locked=True, no_key=True).values_list("pk", flat=True))
             running.filter(pk__in=keys).update(tended_at=timezone.now())
@@ -93,3 +94,8 @@ def _due() -> list[int]:
         if ahead[tenant_id] <= AT_ONCE_IN_A_TENANT:
             due.append(key)
     return due[:AT_ONCE]
+
+
+@prepared
+def _running() -> QuerySet[Evaluation, tuple[int, int, datetime | None]]:
+    return Evaluation.objects.filter(status="running").order_by("pk").values_list("pk", "tenant", "tended_at")

@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
+from datetime import datetime
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -99,8 +100,7 @@ def open_in(conversation: Conversation) -> list[Approval]:
 
 
 def expire() -> None:
-    overdue = Approval.objects.open().filter(expires_at__lte=timezone.now())
-    for conversation_id in set(overdue.values_list("conversation", flat=True)):
+    for conversation_id in set(_overdue(timezone.now())):
         with suppress(NotFound), writing():
             _expire_in(log.lock(conversation_id))
 
@@ -111,6 +111,11 @@ def verdicts(conversation_id: UUID) -> Verdicts:
 
 def unheeded(conversation_id: UUID) -> dict[UUID, Decision | Answered]:
     return {row.call_id: _verdict(row) for row in _unheeded(conversation_id)}
+
+
+@prepared
+def _overdue(now: datetime) -> QuerySet[Approval, UUID]:
+    return Approval.objects.open().filter(expires_at__lte=now).values_list("conversation", flat=True)
 
 
 @prepared

@@ -2,9 +2,10 @@
 
 from collections.abc import Collection
 from datetime import datetime, timedelta
+from typing import Any
 from uuid import UUID
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
@@ -13,6 +14,7 @@ from chatapp.core import outages
 from chatapp.events import statements
 from chatapp.events.journal import Attempt
 from chatapp.models import Approval, Run
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import writing
 
 LEASE = timedelta(seconds=10)
@@ -63,15 +65,20 @@ def expire_all() -> None:
 
 def unattended() -> set[UUID]:
     """The conversations with a run to start or resume, or with news that their run has not heard."""
+    return set(_unattended(timezone.now()))
+
+
+@prepared
+def _unattended(now: datetime) -> QuerySet[Any, UUID]:
     # By `unfinished()`, SQLite would take the index on the parent, and go through all runs that have none.
     unfinished = Run.objects.alias(above=Coalesce("parent", "root")).filter(finished_seq=None, above=None)
-    attended = unfinished.filter(Q(lease_expires_at__gt=timezone.now()) | Q(status=Run.Status.WAITING))
+    attended = unfinished.filter(Q(lease_expires_at__gt=now) | Q(status=Run.Status.WAITING))
     idle = unfinished.exclude(conversation__in=attended.values("conversation"))
     running = unfinished.filter(status=Run.Status.RUNNING).values("conversation")
     steered = unfinished.filter(steering=True, status=Run.Status.QUEUED, conversation__in=running)
     decided = Approval.objects.unheeded().filter(conversation__in=unfinished.values("conversation"))
     first, *others = (rows.values_list("conversation", flat=True) for rows in (idle, steered, decided))
-    return set(first.union(*others))
+    return first.union(*others)
 
 
 def _set_expiry(attempts: Collection[Attempt], expiry: datetime | None) -> list[Attempt]:

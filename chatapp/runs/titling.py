@@ -4,7 +4,7 @@ import asyncio
 import logging
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID
 
 from django.db import Error as DatabaseFailure
@@ -20,6 +20,7 @@ from chatapp.engine import Model, titles
 from chatapp.engine.redaction import Sweep
 from chatapp.events import log
 from chatapp.models import Conversation, Run, ShieldHit
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import borrow, writing
 from chatapp.providers.builtin import BuiltinModel
 from chatapp.runs import claims
@@ -83,21 +84,24 @@ async def _write(task: _Task, builtin: BuiltinModel) -> str | None:
     return await titles.write(model, question, answer, small=True)
 
 
-def _due() -> QuerySet[Conversation]:
-    return Conversation.objects.filter(
-        title_due=True, running=False, updated_at__lte=timezone.now() - AT_REST
-    )
+def _due(at_rest_since: datetime) -> QuerySet[Conversation]:
+    return Conversation.objects.filter(title_due=True, running=False, updated_at__lte=at_rest_since)
 
 
 def _oldest_due(under_way: list[UUID]) -> list[UUID]:
-    due = _due().exclude(pk__in=under_way).order_by("updated_at")
-    return list(due.values_list("pk", flat=True)[: AT_ONCE - len(under_way)])
+    return _oldest(timezone.now() - AT_REST, under_way)[: AT_ONCE - len(under_way)]
+
+
+@prepared
+def _oldest(at_rest_since: datetime, under_way: list[UUID]) -> QuerySet[Conversation, UUID]:
+    due = _due(at_rest_since).exclude(pk__in=under_way).order_by("updated_at")
+    return due.values_list("pk", flat=True)[:AT_ONCE]
 
 
 def _take(conversation_id: UUID) -> _Task | None:
     """Only one process gets it. If that one dies, the next answer makes the title due again."""
     with writing():
-        if not _due().filter(pk=conversation_id).update(title_due=False):
+        if not _due(timezone.now() - AT_REST).filter(pk=conversation_id).update(title_due=False):
             return None
         conversation = log.lock(conversation_id)
     answered = conversation.runs.filter(parent=None, status="completed").select_related("agent", "user")

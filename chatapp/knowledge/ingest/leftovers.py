@@ -2,9 +2,12 @@
 
 from time import monotonic
 
+from django.db.models import QuerySet
+
 from chatapp.knowledge import files
 from chatapp.knowledge.ingest.pacing import paced
 from chatapp.models import Chunk, Leftover
+from chatapp.models.prepared import prepared
 
 CHUNKS_AT_ONCE = 200
 _LEFTOVERS_AT_ONCE = 20
@@ -13,7 +16,12 @@ _retry_at = 0.0
 
 
 def exist() -> bool:
-    return Leftover.objects.exists()
+    return bool(_any())
+
+
+@prepared
+def _any() -> QuerySet[Leftover, int]:
+    return Leftover.objects.order_by().values_list("pk", flat=True)[:1]
 
 
 def clear_some() -> bool:

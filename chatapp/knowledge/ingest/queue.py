@@ -1,7 +1,7 @@
 """Which document is read next, and by whom. A worker holds a lease on the one that it reads."""
 
 from collections.abc import Callable
-from datetime import timedelta
+from datetime import datetime, timedelta
 from enum import IntEnum
 from functools import partial
 from typing import Any
@@ -14,6 +14,7 @@ from django.utils import timezone
 from chatapp.events.relay import relay
 from chatapp.knowledge.ingest.pacing import paced
 from chatapp.models import Collection, Document
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import writing
 
 LEASE = timedelta(seconds=10)
@@ -68,7 +69,7 @@ def has_unread() -> bool:
 
 
 def has_claimable() -> bool:
-    return _waiting().exists() or _abandoned().exists()
+    return bool(_any_claimable(timezone.now()))
 
 
 def claim(worker: str) -> Document | None:
@@ -76,7 +77,7 @@ def claim(worker: str) -> Document | None:
     if not has_claimable():  # Asked without the writer's lock.
         return None
     with paced():
-        document = _first(_abandoned()) or _first(_waiting())
+        document = _first(_abandoned(timezone.now())) or _first(_waiting())
         if document is None:
             return None
         document.crashes += document.state == Document.State.READING
@@ -113,8 +114,16 @@ def _waiting() -> QuerySet[Document]:
     return Document.objects.filter(state=Document.State.WAITING)
 
 
-def _abandoned() -> QuerySet[Document]:
-    return Document.objects.filter(state=Document.State.READING, lease_expires_at__lte=timezone.now())
+def _abandoned(now: datetime) -> QuerySet[Document]:
+    return Document.objects.filter(state=Document.State.READING, lease_expires_at__lte=now)
+
+
+@prepared
+def _any_claimable(now: datetime) -> QuerySet[Document, str]:
+    waiting, abandoned = (
+        each.order_by().values_list("state", flat=True) for each in (_waiting(), _abandoned(now))
+    )
+    return waiting.union(abandoned, all=True)[:1]
 
 
 def _first(candidates: QuerySet[Document]) -> Document | None:

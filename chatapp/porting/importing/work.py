@@ -2,7 +2,7 @@
 
 import time
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 from uuid import UUID, uuid4
 
 from django.db.models import F, Q, QuerySet
@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from chatapp.core.errors import ChatError
 from chatapp.knowledge import files
 from chatapp.models import Import
+from chatapp.models.prepared import prepared
 from chatapp.models.transactions import writing
 from chatapp.porting.importing import jobs
 from chatapp.porting.importing.importer import Importer
@@ -29,12 +30,10 @@ class _Lost(Exception):
 
 def claim() -> UUID | None:
     """The oldest that waits. A lease that has lapsed counts as a crash."""
-    free = Q(state=Import.State.WAITING) | Q(lease_expires_at__lte=timezone.now())
-    candidates = Import.objects.filter(free, finished_at=None).order_by("created_at")
-    if not candidates.exists():  # Asked without the writer's lock.
+    if not _any_free(now := timezone.now()):  # Asked without the writer's lock.
         return None
     with writing():
-        if (row := candidates.select_for_update(skip_locked=True).first()) is None:
+        if (row := _free(now).select_for_update(skip_locked=True).first()) is None:
             return None
         row.crashes += row.state == Import.State.RUNNING
         row.state, row.claim, row.lease_expires_at = Import.State.RUNNING, uuid4(), timezone.now() + LEASE
@@ -44,6 +43,16 @@ def claim() -> UUID | None:
         error = _("The import crashed %(times)s times. The server's log may say why.") % {"times": CRASHES}
         jobs.end(_held(row.claim), Import.State.FAILED, error=error)
         return None
+
+
+def _free(now: datetime) -> QuerySet[Import]:
+    free = Q(state=Import.State.WAITING) | Q(lease_expires_at__lte=now)
+    return Import.objects.filter(free, finished_at=None).order_by("created_at")
+
+
+@prepared
+def _any_free(now: datetime) -> QuerySet[Import, str]:
+    return _free(now).order_by().values_list("state", flat=True)[:1]
 
 
 def renew(claim: UUID) -> bool:
