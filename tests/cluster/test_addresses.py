@@ -9,8 +9,6 @@ from uuid import uuid4
 import pytest
 
 from chatapp.doctor import cluster as doctor
-from chatapp.events.redis_link import RedisLink
-from chatapp.events.relay import Relay
 from chatapp.settings import environment
 from launcher import redis as launcher
 from launcher.process import HOST, Process, free_port
@@ -48,24 +46,13 @@ def addresses(tmp_path_factory):
 
 
 @pytest.fixture
-async def join(addresses, monkeypatch):
-    tasks = []
-
+def join(addresses, linked, monkeypatch):
     async def joined(way):
         monkeypatch.setenv("CHATAPP_DATABASE_URL", "postgresql:///chatapp")
         monkeypatch.setenv("CHATAPP_REDIS_URL", addresses[way])
-        relay = Relay()
-        relay.heard = []
-        relay.on_news = relay.heard.append
-        link = RedisLink(relay, environment.redis_url(), "ours")
-        tasks.append(asyncio.create_task(link.run()))
-        await link.tried.wait()
-        return relay
+        return await linked(environment.redis_url(), "ours")
 
-    yield joined
-    for task in tasks:
-        task.cancel()
-    await asyncio.wait(tasks)
+    return joined
 
 
 async def test_announcements_go_over_a_unix_socket_and_over_tls(join):

@@ -23,22 +23,8 @@ def redis(tmp_path, monkeypatch):
 
 
 @pytest.fixture
-async def join(redis):
-    tasks = []
-
-    async def joined(installation="ours"):
-        relay = relaying.Relay()
-        relay.heard = []
-        relay.on_news = relay.heard.append
-        link = redis_link.RedisLink(relay, redis.url, installation)
-        tasks.append(asyncio.create_task(link.run()))
-        await link.tried.wait()
-        return relay
-
-    yield joined
-    for task in tasks:
-        task.cancel()
-    await asyncio.wait(tasks)
+def join(redis, linked):
+    return lambda installation="ours": linked(redis.url, installation)
 
 
 async def until(condition, trying=lambda: None):
